@@ -13,6 +13,7 @@ add_library(gpupool_common STATIC
   timestamp.c
   typed.c
   typed_time.c
+  usage.c
 )
 target_include_directories(gpupool_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpupool_common PUBLIC m PRIVATE ${CSV_LIBRARY})

@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 
-#define RATE_LIMIT_DEFAULT_PER_S 2000
 #define RATE_LIMIT_BURST_S 30 /* a full bucket holds this many seconds' worth */
 
 struct rate_limit *rate_limit_create(int64_t requests_per_s);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "client/cli/arguments.h"
+#include "common/usage.h"
 
-#define LINE_WIDTH 80
 #define OPTION_WIDTH 28
 #define COMMAND_WIDTH 22
 
@@ -31,26 +31,6 @@ static struct text option_usage(const struct cli_option *option)
     return usage;
 }
 
-/* Ends the line that has reached `column`, going on at `indent` if need be. */
-static void print_wrapped(const char *text, int column, int indent)
-{
-    for (bool first = true; *text; first = false) {
-        int length = (int)strcspn(text, " ");
-        if (!first && column + 1 + length > LINE_WIDTH)
-            column = printf("\n%*s", indent, "") - 1;
-        else if (!first)
-            column += printf(" ");
-        column += printf("%.*s", length, text);
-        text += length + strspn(text + length, " ");
-    }
-    putchar('\n');
-}
-
-static void print_entry(const char *term, int width, const char *meaning)
-{
-    print_wrapped(meaning, printf("  %-*s ", width - 3, term), width);
-}
-
 static void print_options(const char *heading, const struct cli_option *options)
 {
     if (options)
@@ -62,7 +42,7 @@ static void print_options(const char *heading, const struct cli_option *options)
             buf_puts(&meaning, "; may be repeated");
         if (option->clearable)
             buf_puts(&meaning, "; `none` clears it");
-        print_entry(option_usage(option).s, OPTION_WIDTH, meaning.data);
+        usage_print_entry(option_usage(option).s, OPTION_WIDTH, meaning.data);
     }
 }
 
@@ -96,7 +76,7 @@ static void print_command(const struct command *command)
     print_usage(command);
     if (command->notes) {
         putchar('\n');
-        print_wrapped(command->notes, 0, 0);
+        usage_print_text(command->notes);
     }
     print_options("Options", command->options);
     if (takes_type(command, VALUE_TIME))
@@ -112,7 +92,7 @@ static void print_topic(const char *topic)
     printf("Usage: gpupool %s VERB [OPTION]...\n\n", topic);
     FOR_EACH_COMMAND (command)
         if (command_is_under(command, topic))
-            print_entry(command->name, COMMAND_WIDTH, command->summary);
+            usage_print_entry(command->name, COMMAND_WIDTH, command->summary);
     printf("\n`gpupool %s VERB --help` gives a command's options and an example.\n", topic);
 }
 
@@ -123,7 +103,7 @@ static void print_overview(void)
     for (const struct noun *noun = nouns; noun->heading; noun++) {
         printf("\n%s:\n", noun->heading);
         for (const struct command *command = noun->commands; command->name; command++)
-            print_entry(command->name, COMMAND_WIDTH, command->summary);
+            usage_print_entry(command->name, COMMAND_WIDTH, command->summary);
     }
     print_options("Options of every command", common_options);
     printf("\nExample:\n  %s\n", nouns[0].commands[0].example);

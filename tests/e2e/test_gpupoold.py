@@ -58,7 +58,7 @@ def test_a_full_disk_leaves_nothing(tmp_path, room):
 
 
 @pytest.mark.parametrize("arguments, named", [
-    ("", "init, serve and check"), ("start --data pool", "init, serve"), ("init", "--data"),
+    ("", "commands init, serve, check"), ("start --data pool", "init, serve"), ("init", "--data"),
     ("check --data pool --listen a:1", "--listen"),
     ("init --data", "--data"), ("init --data pool more", "more"),
     ("init --data pool --colour", "--colour"), ("init --data pool --listen a:1", "--listen"),
