@@ -47,6 +47,7 @@ add_subdirectory(schema)
 add_subdirectory(books)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(deploy)
 
 if(cmocka_FOUND)
   enable_testing()

@@ -4,7 +4,9 @@
 
 #include "api/fields.h"
 #include "common/money.h"
+#include "common/usage.h"
 
+#define OPTION_WIDTH 33
 #define fail_usage(err, ...) fail_with(err, ERROR_MALFORMED, "usage", __VA_ARGS__)
 
 extern const struct backend local_backend, slurm_backend, kubernetes_backend;
@@ -36,6 +38,7 @@ static const struct agent_option common_options[] = {
     {"pace", "SECONDS", "how often to look at running work"},
     {"sample-every", "SECONDS", "how often to read the GPUs' telemetry (default: 30)"},
     {"help", NULL, "print this"},
+    {"json", NULL, "with --help, print it for programs"},
     {"version", NULL, "print the version"},
     {0},
 };
@@ -60,15 +63,18 @@ static const struct agent_option *find_in(const struct agent_option *options, co
     return options->name ? options : NULL;
 }
 
+static const char *usage_of(struct arena *arena, const struct agent_option *option)
+{
+    return option->value_name ? arena_printf(arena, "--%s %s", option->name, option->value_name)
+                              : arena_printf(arena, "--%s", option->name);
+}
+
 static void print_options(const char *heading, const struct agent_option *options)
 {
     arena_auto arena = {0};
     printf("\n%s:\n", heading);
     for (; options->name; options++)
-        printf("  --%-26s %s\n",
-               arena_printf(&arena, "%s %s", options->name,
-                            options->value_name ? options->value_name : ""),
-               options->help);
+        usage_print_entry(usage_of(&arena, options), OPTION_WIDTH, options->help);
 }
 
 static void print_help(void)
@@ -84,6 +90,33 @@ static void print_help(void)
     puts("\nExample:\n  gpupool-agent --url https://pool.example.org --key agent.pem --provider "
          "cloud \\\n"
          "      --cluster main --backend local --state /var/lib/gpupool-agent --check");
+}
+
+static json_t *options_to_json(const struct agent_option *options, int required_count)
+{
+    arena_auto arena = {0};
+    json_t *list = json_array();
+    for (int i = 0; options[i].name; i++)
+        json_array_append_new(list, json_pack("{ss ss ss sb sb}", "name",
+                                              arena_printf(&arena, "--%s", options[i].name),
+                                              "usage", usage_of(&arena, &options[i]), "help",
+                                              options[i].help, "required", i < required_count,
+                                              "takes_value", options[i].value_name != NULL));
+    return list;
+}
+
+/* The manual page and the shells' completion are made of this. */
+static void print_help_json(void)
+{
+    json_t *by_backend = json_object();
+    for (size_t i = 0; backends[i]; i++)
+        json_object_set_new(by_backend, backends[i]->name,
+                            options_to_json(backends[i]->options, 0));
+    json_auto_t *help =
+        json_pack("{so so}", "options", options_to_json(common_options, REQUIRED_OPTIONS),
+                  "backends", by_backend);
+    json_dumpf(help, stdout, JSON_INDENT(2));
+    putchar('\n');
 }
 
 static int collect(char **words, json_t *options, struct error *err)
@@ -126,7 +159,11 @@ int options_parse(char **words, json_t *options, const struct backend **backend,
     *backend = NULL;
     if (collect(words, options, err) < 0)
         return -1;
-    if (json_object_get(options, "help"))
+    if (json_object_get(options, "json") && !json_object_get(options, "help"))
+        return fail_usage(err, "--json goes only with --help.");
+    if (json_object_get(options, "json"))
+        print_help_json();
+    else if (json_object_get(options, "help"))
         print_help();
     else if (json_object_get(options, "version"))
         puts("gpupool-agent " GPUPOOL_VERSION);
