@@ -1,4 +1,5 @@
 add_library(gpupool_client STATIC
+  lib/authorities.c
   lib/client.c
   lib/download.c
   lib/http.c

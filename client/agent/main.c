@@ -101,6 +101,19 @@ static int meet_pool(struct agent *agent, struct error *err)
     return 0;
 }
 
+static int make_client(struct agent *agent, struct error *err)
+{
+    const char *url = agent_option(&agent->config, "url", NULL);
+    const char *ca_file = agent_option(&agent->config, "ca-file", getenv("GPUPOOL_CA_FILE"));
+    agent->client = client_create(url, ca_file && *ca_file ? ca_file : NULL, err);
+    if (!agent->client)
+        return -1;
+    client_be_brief(agent->client);
+    if (client_is_exposed(agent->client))
+        agent_warn(CLIENT_EXPOSED_WARNING, client_url(agent->client));
+    return 0;
+}
+
 static int configure(struct agent *agent, struct error *err)
 {
     struct agent_config *config = &agent->config;
@@ -117,16 +130,12 @@ static int configure(struct agent *agent, struct error *err)
     agent->version = NONE;
 
     const char *state = agent_option(config, "state", NULL);
-    if (key_load(config->key_path, &agent->key, err) < 0 ||
+    if (make_client(agent, err) < 0 || key_load(config->key_path, &agent->key, err) < 0 ||
         file_make_directory(state, 0700, err) < 0)
         return -1;
     config->state = realpath(state, ARENA_NEW(&agent->arena, char, PATH_MAX));
     if (!config->state)
         return fail_system(err, "Cannot use %s: %s.", state, strerror(errno));
-    agent->client = client_create(agent_option(config, "url", NULL), err);
-    if (!agent->client)
-        return -1;
-    client_be_brief(agent->client);
     return 0;
 }
 

@@ -30,6 +30,7 @@ static const struct agent_option common_options[] = {
     {"backend", "NAME", "local, slurm or kubernetes"},
     {"state", "DIR", "where reports wait; keep it across restarts"},
     {"check", NULL, "say what was found and what is wrong, and run nothing"},
+    {"ca-file", "FILE", "the pool's private certificate authority (or GPUPOOL_CA_FILE)"},
     {"region", "REGION", "where the cluster is (default: as the pool has it)"},
     {"feature", "ID", "a feature that jobs can ask for; may be repeated"},
     {"model-map", "NAME=MODEL", "the pool's model for GPUs of this name; may be repeated"},

@@ -8,6 +8,8 @@
 const struct cli_option common_options[] = {
     {"--url URL", VALUE_TEXT, NULL, "the pool (or GPUPOOL_URL)"},
     {"--key", VALUE_PATH, NULL, "your private key (or GPUPOOL_KEY)"},
+    {"--ca-file", VALUE_PATH, NULL,
+     "the pool's private certificate authority (or GPUPOOL_CA_FILE)"},
     {"--profile NAME", VALUE_TEXT, NULL, "a saved pool and key (or GPUPOOL_PROFILE)"},
     {"--json", VALUE_FLAG, NULL, "print one JSON value, for failures too"},
     {"--help", VALUE_FLAG, NULL, "describe the command"},

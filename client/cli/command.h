@@ -111,6 +111,8 @@ int cli_connect(struct cli *cli, bool with_key, struct error *err);
 /* Its two steps: finding `*url` and `key_path`, which may stay NULL, and learning of the pool. */
 int cli_login(struct cli *cli, bool with_key, const char **url, struct error *err);
 int cli_open(struct cli *cli, const char *url, struct error *err);
+/* The part of cli_open that sends nothing: sets `client`, with the CA file that goes with `url`. */
+int cli_make_client(struct cli *cli, const char *url, struct error *err);
 
 /* The body that the row and the options make. The caller owns it. */
 json_t *cli_body(const struct cli *cli);

@@ -1,5 +1,5 @@
-/* Chooses the pool and the key. An option wins over --profile, that over the environment, and that
- * over the profile in use. */
+/* Chooses the pool, the key and the CA file. An option wins over --profile, that over the
+ * environment, and that over the profile in use. */
 #include <stdlib.h>
 
 #include "client/cli/history.h"
@@ -24,6 +24,11 @@ static bool same_url(const char *a, const char *b)
     return strncmp(a, b, length) == 0 && (!a[length] || text_equal(a + length, "/"));
 }
 
+static const char *usual_profile(struct cli *cli)
+{
+    return first_of(variable("GPUPOOL_PROFILE"), profile_current(&cli->arena), NULL);
+}
+
 int cli_login(struct cli *cli, bool with_key, const char **url, struct error *err)
 {
     struct profile named = {0}, usual = {0};
@@ -35,13 +40,37 @@ int cli_login(struct cli *cli, bool with_key, const char **url, struct error *er
     if (*url && (cli->key_path || !with_key))
         return 0;
 
-    name = first_of(variable("GPUPOOL_PROFILE"), profile_current(&cli->arena), NULL);
+    name = usual_profile(cli);
     if (name && profile_load(&cli->arena, name, &usual, err) < 0)
         return -1;
     *url = *url ? *url : usual.url;
     /* A saved key signs only for the pool that it was saved with. */
     if (!cli->key_path && usual.url && same_url(*url, usual.url))
         cli->key_path = usual.key_path;
+    return 0;
+}
+
+/* A saved authority vouches only for the pool that it was saved with. The name may be that of a
+ * profile that the command is about to make. */
+static const char *saved_ca_file(struct cli *cli, const char *name, const char *url)
+{
+    struct profile profile;
+    struct error absent;
+    bool is_saved = name && profile_load(&cli->arena, name, &profile, &absent) == 0;
+    return is_saved && same_url(url, profile.url) ? profile.ca_file : NULL;
+}
+
+int cli_make_client(struct cli *cli, const char *url, struct error *err)
+{
+    const char *ca_file =
+        first_of(cli_text(cli, "--ca-file"), saved_ca_file(cli, cli_text(cli, "--profile"), url),
+                 variable("GPUPOOL_CA_FILE"));
+    cli->client =
+        client_create(url, ca_file ? ca_file : saved_ca_file(cli, usual_profile(cli), url), err);
+    if (!cli->client)
+        return -1;
+    if (client_is_exposed(cli->client))
+        show_line(stderr, "gpupool: warning: " CLIENT_EXPOSED_WARNING, client_url(cli->client));
     return 0;
 }
 
@@ -52,7 +81,7 @@ static const char *info_text(const struct cli *cli, const char *name)
 
 int cli_open(struct cli *cli, const char *url, struct error *err)
 {
-    if (!(cli->client = client_create(url, err)) || history_greet(cli, err) < 0)
+    if (cli_make_client(cli, url, err) < 0 || history_greet(cli, err) < 0)
         return -1;
     struct notation *notation = &cli->notation;
     notation->currency = info_text(cli, "currency");

@@ -61,29 +61,40 @@ int profile_check_name(const char *name, struct error *err)
 int profile_load(struct arena *arena, const char *name, struct profile *profile, struct error *err)
 {
     json_auto_t *saved = NULL;
-    const char *path = profile_path(arena, name), *url, *key_path;
+    const char *path = profile_path(arena, name), *url, *key_path, *ca_file = NULL;
     if (check_exists(arena, name, err) < 0 || values_read_json(path, &saved, err) < 0)
         return -1;
-    if (json_unpack(saved, "{ss ss}", "url", &url, "key", &key_path) < 0)
+    if (json_unpack(saved, "{ss ss s?s}", "url", &url, "key", &key_path, "ca_file", &ca_file) < 0)
         return fail_system(err, "%s needs a \"url\" and a \"key\". Mend it, or remove it.", path);
     *profile = (struct profile){arena_strdup(arena, name), arena_strdup(arena, url),
-                                arena_strdup(arena, key_path)};
+                                arena_strdup(arena, key_path), arena_strdup(arena, ca_file)};
+    return 0;
+}
+
+static int make_absolute(struct arena *arena, const char **path, struct error *err)
+{
+    char absolute[PATH_MAX];
+    if (!realpath(*path, absolute))
+        return fail_system(err, "Cannot find %s: %s.", *path, strerror(errno));
+    json_auto_t *as_json = json_string(absolute);
+    if (!as_json)
+        return fail_system(err, "The path %s is not UTF-8. Move the file elsewhere.", absolute);
+    *path = arena_strdup(arena, absolute);
     return 0;
 }
 
 int profile_save(struct arena *arena, struct profile *profile, struct error *err)
 {
-    char absolute[PATH_MAX];
     if (profile_check_name(profile->name, err) < 0 ||
-        file_make_directory(profile_config_path(arena, "profiles"), 0700, err) < 0)
+        file_make_directory(profile_config_path(arena, "profiles"), 0700, err) < 0 ||
+        make_absolute(arena, &profile->key_path, err) < 0 ||
+        (profile->ca_file && make_absolute(arena, &profile->ca_file, err) < 0))
         return -1;
-    if (!realpath(profile->key_path, absolute))
-        return fail_system(err, "Cannot find %s: %s.", profile->key_path, strerror(errno));
-    profile->key_path = arena_strdup(arena, absolute);
 
-    json_auto_t *saved = json_pack("{ss ss}", "url", profile->url, "key", absolute);
+    json_auto_t *saved = json_pack("{ss ss ss*}", "url", profile->url, "key", profile->key_path,
+                                   "ca_file", profile->ca_file);
     if (!saved)
-        return fail_system(err, "The path %s is not UTF-8. Move the key elsewhere.", absolute);
+        return fail_system(err, "The URL %s is not UTF-8. Type it again.", profile->url);
     char *dumped = json_dumps(saved, JSON_INDENT(2));
     const char *text = arena_printf(arena, "%s\n", dumped);
     free(dumped);

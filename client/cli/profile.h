@@ -1,5 +1,5 @@
-/* Saved pairs of a pool's URL and a key's file, under XDG_CONFIG_HOME/gpupool. Each is a small file
- * of its own, and removing one leaves its key. Strings live in the arena. */
+/* Saved sets of a pool's URL, a key's file and a CA file, under XDG_CONFIG_HOME/gpupool. Each is a
+ * small file of its own, and removing one leaves its key. Strings live in the arena. */
 #pragma once
 
 #include "common/arena.h"
@@ -7,6 +7,7 @@
 
 struct profile {
     const char *name, *url, *key_path;
+    const char *ca_file; /* may be NULL */
 };
 
 /* The path of a file or directory of that name under XDG_CONFIG_HOME/gpupool. */
@@ -15,7 +16,7 @@ const char *profile_config_path(struct arena *arena, const char *name);
 int profile_check_name(const char *name, struct error *err);
 bool profile_exists(struct arena *arena, const char *name);
 int profile_load(struct arena *arena, const char *name, struct profile *profile, struct error *err);
-/* Replaces any profile of that name, and makes `key_path` absolute. */
+/* Replaces any profile of that name, and makes its paths absolute. */
 int profile_save(struct arena *arena, struct profile *profile, struct error *err);
 int profile_remove(struct arena *arena, const char *name, struct error *err);
 /* Every profile, by name. The array ends with a zeroed one. */

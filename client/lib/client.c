@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "client/lib/authorities.h"
 #include "client/lib/http.h"
 #include "common/memory.h"
 
@@ -23,9 +24,9 @@ struct client {
     bool has_answered, is_brief;
 };
 
-struct client *client_create(const char *url, struct error *err)
+struct client *client_create(const char *url, const char *ca_file, struct error *err)
 {
-    struct http *http = http_create(url, err);
+    struct http *http = http_create(url, ca_file, err);
     if (!http)
         return NULL;
     struct client *client = xcalloc(1, sizeof *client);
@@ -52,6 +53,16 @@ const char *client_url(const struct client *client)
     return http_url(client->http);
 }
 
+const char *client_ca_file(const struct client *client)
+{
+    return http_ca_file(client->http);
+}
+
+bool client_is_exposed(const struct client *client)
+{
+    return http_is_exposed(client->http);
+}
+
 static const char *string_at(const json_t *object, const char *name)
 {
     return json_string_value(json_object_get(object, name));
@@ -71,6 +82,11 @@ static int fail_as_replied(const struct client *client, const struct http_reply 
     const char *field = string_at(problem, "field");
     if (code && detail)
         return fail_on(err, (enum error_kind)reply->status, code, field ? field : "", "%s", detail);
+    if (reply->status / 100 == 3)
+        return fail_with(err, ERROR_MALFORMED, "redirected",
+                         "%s redirects elsewhere, and signed requests do not follow. Give the "
+                         "pool's own URL, with https://.",
+                         client_url(client));
     return fail_with(err, ERROR_UNAVAILABLE, "bad_reply",
                      "%s answered with HTTP status %ld, and not as a pool does. Check the URL, and "
                      "that the pool is running behind it.",
@@ -111,29 +127,50 @@ static bool empty_sink(struct http_reply *reply)
 enum try_result {
     TRY_DONE,
     TRY_REFUSED,
+    TRY_FAILED, /* with no word from the pool, and no hope in another try */
     TRY_AGAIN,
     TRY_AGAIN_IN_DOUBT
 };
 
+static enum try_result judge_unanswered(const struct client *client, enum http_ending ending,
+                                        const char *cause, struct error *err)
+{
+    const char *url = client_url(client), *ca_file = client_ca_file(client);
+    if (ending == HTTP_UNTRUSTED) {
+        error_set(err, ERROR_UNAUTHENTICATED, "bad_certificate", "",
+                  "The certificate of %s is refused (%s). Check the URL and this machine's clock. "
+                  "If the pool has a private authority, give its certificate with --ca-file%s%s.",
+                  url, cause, ca_file ? "; this try used " : "", ca_file ? ca_file : "");
+        return TRY_FAILED;
+    }
+    if (ending == HTTP_BAD_CA_FILE && ca_file) {
+        (void)authorities_fail_damaged(ca_file, err);
+        return TRY_FAILED;
+    }
+    if (ending == HTTP_CUT) {
+        error_set(err, ERROR_UNAVAILABLE, "unreachable", "",
+                  "The reply from %s was cut short (%s).", url, cause);
+        return TRY_AGAIN_IN_DOUBT;
+    }
+    error_set(err, ERROR_UNAVAILABLE, "unreachable", "",
+              "Cannot reach the pool at %s (%s). Check the URL, and that the pool is running.", url,
+              cause);
+    return ending == HTTP_UNSENT ? TRY_AGAIN : TRY_FAILED;
+}
+
 static enum try_result judge(struct client *client, enum http_ending ending,
                              const struct http_reply *reply, struct error *err)
 {
-    if (ending == HTTP_CUT) {
-        error_set(err, ERROR_UNAVAILABLE, "unreachable", "",
-                  "The reply from %s was cut short (%s).", client_url(client), reply->cause);
-        return TRY_AGAIN_IN_DOUBT;
-    }
-    if (ending != HTTP_ANSWERED) {
-        error_set(err, ERROR_UNAVAILABLE, "unreachable", "",
-                  "Cannot reach the pool at %s (%s). Check the URL, and that the pool is running.",
-                  client_url(client), reply->cause);
-        return ending == HTTP_UNSENT ? TRY_AGAIN : TRY_REFUSED;
-    }
+    if (ending != HTTP_ANSWERED)
+        return judge_unanswered(client, ending, reply->cause, err);
     if (reply->status / 100 != 2)
         (void)fail_as_replied(client, reply, err);
-    /* These two come from a proxy, which may have passed the request on. */
-    if (reply->status == 502 || reply->status == 504)
+    /* These two come from a proxy, which may have passed the request on. If it says when to come
+     * back, there is a pool behind it to wait for. */
+    if (reply->status == 502 || reply->status == 504) {
+        client->has_answered |= reply->retry_after_s > 0;
         return TRY_AGAIN_IN_DOUBT;
+    }
     client->has_answered = true;
     if (reply->status == ERROR_BUSY || reply->status == ERROR_UNAVAILABLE)
         return TRY_AGAIN;
@@ -170,7 +207,7 @@ static int try_until_settled(struct client *client, const struct http_request *r
         first_failure_ms = tries == 1 ? monotonic_ms() : first_failure_ms;
         int64_t patience_ms =
             client->has_answered && !client->is_brief ? PATIENCE_MS : FIRST_CONTACT_PATIENCE_MS;
-        if (!empty_sink(reply) ||
+        if (result == TRY_FAILED || !empty_sink(reply) ||
             !pause_before_retry(tries, reply->retry_after_s, first_failure_ms + patience_ms))
             break;
     }

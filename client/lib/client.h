@@ -20,8 +20,9 @@ struct call {
     const struct private_key *key; /* who signs; NULL sends it unsigned */
 };
 
-/* `url` is a scheme, a host and perhaps a port. Sends nothing yet. NULL if it is not such a URL. */
-struct client *client_create(const char *url, struct error *err);
+/* `url` is a scheme, a host and perhaps a port. `ca_file` holds the only authorities to trust, or
+ * is NULL for the system's. Sends nothing yet. NULL if either is unfit. */
+struct client *client_create(const char *url, const char *ca_file, struct error *err);
 void client_destroy(struct client *client);
 
 /* Gives up retrying within a second, for a caller that has other work and retries by itself. */
@@ -29,6 +30,14 @@ void client_be_brief(struct client *client);
 
 /* The URL in its usual form, with no slash at the end. */
 const char *client_url(const struct client *client);
+/* As it was given, or NULL. */
+const char *client_ca_file(const struct client *client);
+
+/* Whether it speaks plain HTTP to another machine, and what to tell its user then. */
+bool client_is_exposed(const struct client *client);
+#define CLIENT_EXPOSED_WARNING                                                                     \
+    "%s is plain HTTP, so anyone on the way can read requests, secrets included, and forge "       \
+    "replies. Use https://."
 
 /* /v1/info as it was when first asked for. The client owns it. Unless `old_size` is NONE, it has
  * the checkpoint too, and the proof that this continues a ledger of that size. */

@@ -1,9 +1,12 @@
 #include "client/lib/http.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 
+#include "client/lib/authorities.h"
 #include "common/memory.h"
 
 #define CONNECT_MAX_S 10L
@@ -12,7 +15,8 @@
 
 struct http {
     CURL *curl;
-    struct buf url;
+    struct buf url, ca_file;
+    bool is_exposed;
     struct http_reply *reply;
     char cause[CURL_ERROR_SIZE];
     const char *write_failure;
@@ -58,10 +62,40 @@ static bool is_pool_url(CURLU *url)
            !url_part(url, CURLUPART_USER).s[0];
 }
 
-struct http *http_create(const char *url, struct error *err)
+static bool is_loopback(const char *host)
+{
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || text_equal(host, "[::1]");
+}
+
+static bool is_exposed_url(CURLU *url)
+{
+    return text_equal(url_part(url, CURLUPART_SCHEME).s, "http") &&
+           !is_loopback(url_part(url, CURLUPART_HOST).s);
+}
+
+/* Whoever names an authority means that no other may vouch for the pool. */
+static int trust_only(struct http *http, const char *ca_file, struct error *err)
+{
+    buf_auto pem = {0};
+    if (authorities_read(ca_file, &pem, err) < 0)
+        return -1;
+    struct curl_blob blob = {pem.data, pem.length, CURL_BLOB_COPY};
+    if (curl_easy_setopt(http->curl, CURLOPT_CAINFO_BLOB, &blob) != CURLE_OK)
+        return fail_system(err, "This libcurl takes no CA file. Use one built with OpenSSL.");
+    curl_easy_setopt(http->curl, CURLOPT_CAINFO, NULL);
+    curl_easy_setopt(http->curl, CURLOPT_CAPATH, NULL);
+    buf_puts(&http->ca_file, ca_file);
+    return 0;
+}
+
+struct http *http_create(const char *url, const char *ca_file, struct error *err)
 {
     CURLU *parts = curl_url();
     bool valid = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK && is_pool_url(parts);
+    bool is_exposed = is_exposed_url(parts);
     curl_url_cleanup(parts);
     if (!valid) {
         error_set(err, ERROR_MALFORMED, "usage", "",
@@ -73,10 +107,12 @@ struct http *http_create(const char *url, struct error *err)
 
     struct http *http = xcalloc(1, sizeof *http);
     buf_append(&http->url, url, strlen(url) - (url[strlen(url) - 1] == '/'));
+    http->is_exposed = is_exposed;
     CURL *curl = http->curl = curl_easy_init();
     assert(curl);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpupool/" GPUPOOL_VERSION);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_MAX_S);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_MAX_S);
@@ -86,6 +122,10 @@ struct http *http_create(const char *url, struct error *err)
     /* A site's proxy cannot reach a pool on this machine. */
     if (!getenv("no_proxy") && !getenv("NO_PROXY"))
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
+    if (ca_file && trust_only(http, ca_file, err) < 0) {
+        http_destroy(http);
+        return NULL;
+    }
     return http;
 }
 
@@ -93,12 +133,23 @@ void http_destroy(struct http *http)
 {
     curl_easy_cleanup(http->curl);
     buf_free(&http->url);
+    buf_free(&http->ca_file);
     free(http);
 }
 
 const char *http_url(const struct http *http)
 {
     return http->url.data;
+}
+
+const char *http_ca_file(const struct http *http)
+{
+    return http->ca_file.data;
+}
+
+bool http_is_exposed(const struct http *http)
+{
+    return http->is_exposed;
 }
 
 static struct curl_slist *header_lines(const struct http_request *request)
@@ -121,8 +172,12 @@ static enum http_ending ending_of(CURL *curl, CURLcode code)
     curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent_bytes);
     if (code == CURLE_OK)
         return HTTP_ANSWERED;
-    if (code == CURLE_WRITE_ERROR || code == CURLE_PEER_FAILED_VERIFICATION ||
-        code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return HTTP_UNTRUSTED;
+    if (code == CURLE_SSL_CACERT_BADFILE)
+        return HTTP_BAD_CA_FILE;
+    if (code == CURLE_WRITE_ERROR || code == CURLE_URL_MALFORMAT ||
+        code == CURLE_UNSUPPORTED_PROTOCOL)
         return HTTP_FAILED;
     return sent_bytes > 0 ? HTTP_CUT : HTTP_UNSENT;
 }

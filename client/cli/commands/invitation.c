@@ -65,7 +65,9 @@ static int join(struct cli *cli, json_t **result, struct error *err)
     if ((name && profile_check_name(name, err) < 0) || cli_open(cli, cli_text(cli, "URL"), err) < 0)
         return -1;
 
-    struct profile profile = {.url = client_url(cli->client), .key_path = cli_text(cli, "--key")};
+    struct profile profile = {.url = client_url(cli->client),
+                              .key_path = cli_text(cli, "--key"),
+                              .ca_file = client_ca_file(cli->client)};
     json_auto_t *body = cli_body(cli), *user = NULL;
     if (succession_run(cli, &invitation, body, &profile.key_path, &user, err) < 0) {
         if (text_equal(err->code, "unknown_key"))

@@ -23,7 +23,7 @@ static int accept_history(struct cli *cli, json_t **result, struct error *err)
         return -1;
     if (!url)
         return fail_usage(err, "Give the pool's --url.");
-    if (!(cli->client = client_create(url, err)) ||
+    if (cli_make_client(cli, url, err) < 0 ||
         history_accept(cli, cli_text(cli, "--ledger-key"), &size, &evidence, err) < 0)
         return -1;
     *result = json_pack("{so? sO sI so?}", "url", json_string(client_url(cli->client)), "pool",

@@ -4,8 +4,8 @@
 
 static json_t *profile_to_json(struct arena *arena, const struct profile *profile)
 {
-    return json_pack("{ss ss ss sb}", "name", profile->name, "url", profile->url, "key",
-                     profile->key_path, "in_use",
+    return json_pack("{ss ss ss ss? sb}", "name", profile->name, "url", profile->url, "key",
+                     profile->key_path, "ca_file", profile->ca_file, "in_use",
                      text_equal(profile->name, profile_current(arena)));
 }
 
@@ -32,12 +32,13 @@ static int add_profile(struct cli *cli, json_t **result, struct error *err)
         return -1;
     if (!profile.url || !cli->key_path)
         return fail_usage(err, "Give the --url and the --key to save.");
-    if (!(cli->client = client_create(profile.url, err)) ||
+    if (cli_make_client(cli, profile.url, err) < 0 ||
         key_load(cli->key_path, &cli->loaded_key, err) < 0)
         return -1;
 
     profile.url = client_url(cli->client);
     profile.key_path = cli->key_path;
+    profile.ca_file = client_ca_file(cli->client);
     if (profile_save(&cli->arena, &profile, err) < 0 ||
         (!profile_current(&cli->arena) && profile_use(&cli->arena, profile.name, err) < 0))
         return -1;
@@ -63,8 +64,9 @@ static int remove_profile(struct cli *cli, json_t **result, struct error *err)
     return 0;
 }
 
-static const struct column profile_columns[] = {
-    {"Profile", "name"}, {"In use", "in_use"}, {"URL", "url"}, {"Key", "key"}, {0}};
+static const struct column profile_columns[] = {{"Profile", "name"},    {"In use", "in_use"},
+                                                {"URL", "url"},         {"Key", "key"},
+                                                {"CA file", "ca_file"}, {0}};
 
 const struct command profile_commands[] = {
     {
@@ -78,7 +80,7 @@ const struct command profile_commands[] = {
     },
     {
         "profile add",
-        "Save a URL and a key that you already have",
+        "Save a URL, a key that you already have, and any CA file",
         "gpupool profile add admin --url https://pool.example.org --key admin.pem",
         .needs = NEEDS_NOTHING,
         .options = OPTIONS({"NAME", VALUE_TEXT, NULL, "the profile's name", .required = true}),

@@ -81,7 +81,9 @@ static int sign_up(struct cli *cli, json_t **result, struct error *err)
     if ((name && profile_check_name(name, err) < 0) || cli_open(cli, cli_text(cli, "URL"), err) < 0)
         return -1;
 
-    struct profile profile = {.url = client_url(cli->client), .key_path = cli_text(cli, "--key")};
+    struct profile profile = {.url = client_url(cli->client),
+                              .key_path = cli_text(cli, "--key"),
+                              .ca_file = client_ca_file(cli->client)};
     struct hash pool = hash_of(profile.url, strlen(profile.url));
     const char *key_name = arena_printf(&cli->arena, "%s-%.8s", tenant, hash_hex(&pool).s);
     if (key_load_or_make(&cli->arena, key_name, &profile.key_path, &cli->loaded_key, err) < 0)
