@@ -6,18 +6,14 @@ import pytest
 
 from support.client import Client
 from support.description import DOCUMENT, FILE, OPERATIONS, resolve
-from support.pool import run_program
+from support.pool import route_table
 from support.registering import register
 from support.signing import Key
 
 
 @pytest.fixture
 def table(tmp_path):
-    """{(method, path): roles}"""
-    lines = run_program("gpupoold", "routes", home=tmp_path).stdout.splitlines()
-    rows = {(method, path): set(roles) for method, path, *roles in map(str.split, lines)}
-    assert len(rows) == len(lines)
-    return rows
+    return route_table(tmp_path)
 
 
 def test_the_table_and_the_description_agree(table):

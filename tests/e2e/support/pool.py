@@ -38,6 +38,14 @@ def run_program(name, *arguments, home, status=0, env=None, input=""):
     return done
 
 
+def route_table(home):
+    """The daemon's own, as {(method, path): roles}."""
+    lines = run_program("gpupoold", "routes", home=home).stdout.splitlines()
+    rows = {(method, path): set(roles) for method, path, *roles in map(str.split, lines)}
+    assert len(rows) == len(lines)
+    return rows
+
+
 def merged(base, changes):
     return {**base, **{name: merged(base.get(name, {}), value) if isinstance(value, dict) else value
                        for name, value in changes.items()}}
