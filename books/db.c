@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "books/db_file.h"
 #include "common/memory.h"
 #include "schema/schema.h"
 
@@ -215,10 +216,15 @@ bool db_in_transaction(const struct db *db)
     return !sqlite3_get_autocommit(db->handle);
 }
 
+/* Litestream reads without a pause, so waiting for it would only hold up every write. */
 bool db_empty_log(struct db *db)
 {
-    return sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) ==
-           SQLITE_OK;
+    bool is_replicated =
+        db_get(db, NULL, "SELECT 1 FROM sqlite_schema WHERE name = '_litestream_seq'", DB_VALUES());
+    sqlite3_busy_timeout(db->handle, is_replicated ? 0 : BUSY_TIMEOUT_MS);
+    int code = sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    return code == SQLITE_OK || (is_replicated && (code & 0xFF) == SQLITE_BUSY);
 }
 
 static void run_script(struct db *db, const char *sql)
@@ -227,38 +233,45 @@ static void run_script(struct db *db, const char *sql)
         check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL), sql);
 }
 
-static void migrate(struct db *db, int64_t version)
+/* One transaction, which closing rolls back if it failed. Foreign keys are checked only at its end,
+ * so that a migration can rebuild a table. */
+static int migrate(struct db *db, int64_t version, struct error *err)
 {
-    if (version == schema_version)
-        return;
-    run_script(db, "BEGIN IMMEDIATE");
-    for (; version < schema_version; version++)
-        run_script(db, schema_migrations[version]);
+    if (version == schema_version || db->failure_code)
+        return 0;
+    run_script(db, "PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE");
+    for (int64_t next = version; next < schema_version; next++)
+        run_script(db, schema_migrations[next]);
+    if (db_get(db, NULL, "PRAGMA foreign_key_check", DB_VALUES()))
+        note_failure(db, SQLITE_CONSTRAINT, "a row refers to none", "PRAGMA foreign_key_check");
     run_script(db, arena_printf(&db->arena, "PRAGMA user_version = %d; COMMIT", schema_version));
+    if (db->failure_code)
+        return fail_system(err, "migrating from format %" PRId64 " to %d failed (%s).", version,
+                           schema_version, db->failure);
+    return 0;
 }
 
-static int set_up(struct db *db, enum db_access access, struct error *err)
+static int set_up(struct db *db, const char *path, enum db_access access, struct error *err)
 {
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    if (access == DB_SNAPSHOT && db_file_copy_into(path, db->handle, err) < 0)
+        return -1;
     int64_t version = 0;
     db_get(db, NULL, "PRAGMA user_version", DB_VALUES(into_int(&version)));
-    if (version > schema_version)
-        return fail_with(err, ERROR_CONFLICT, "newer_database",
-                         "it was written by a newer gpupool (format %" PRId64
-                         ", and this one knows %d). Upgrade gpupool.",
-                         version, schema_version);
-    if (!db->failure_code && version <= 0 && access != DB_CREATE && access != DB_SCRATCH)
-        return fail_system(err, "it is not a pool's database. Make one with `gpupoold init`.");
+    bool is_blank = version == 0 && (access == DB_CREATE || access == DB_SCRATCH);
+    if (!db->failure_code && !is_blank && db_file_require_known(version, err) < 0)
+        return -1;
 
-    if (access == DB_SCRATCH)
+    if (access == DB_SCRATCH || access == DB_SNAPSHOT)
         run_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     else if (access != DB_READ_ONLY)
         run_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                        "PRAGMA wal_autocheckpoint = 16000; PRAGMA temp_store = MEMORY;"
                        "PRAGMA secure_delete = ON");
     if (access != DB_READ_ONLY) {
+        if (migrate(db, version, err) < 0)
+            return -1;
         run_script(db, "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768");
-        migrate(db, version);
     }
     return db->failure_code ? fail_system(err, "%s.", db->failure) : 0;
 }
@@ -270,11 +283,13 @@ struct db *db_open(const char *path, enum db_access access, struct error *err)
         [DB_READ_WRITE] = SQLITE_OPEN_READWRITE,
         [DB_CREATE] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
         [DB_SCRATCH] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+        [DB_SNAPSHOT] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
     };
     struct db *db = xcalloc(1, sizeof *db);
-    int code = sqlite3_open_v2(access == DB_SCRATCH ? "" : path, &db->handle,
-                               flags[access] | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, NULL);
-    if ((code == SQLITE_OK ? set_up(db, access, err)
+    int code =
+        sqlite3_open_v2(access == DB_SCRATCH || access == DB_SNAPSHOT ? "" : path, &db->handle,
+                        flags[access] | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, NULL);
+    if ((code == SQLITE_OK ? set_up(db, path, access, err)
                            : fail_system(err, "%s.", sqlite3_errstr(code))) == 0)
         return db;
     error_prefix(err, "Cannot open %s: ", path ? path : "a scratch database");

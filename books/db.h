@@ -15,6 +15,7 @@ enum db_access {
     DB_READ_WRITE, /* WAL, synchronous=FULL */
     DB_CREATE,     /* the same, and makes the file */
     DB_SCRATCH,    /* a temporary file, gone when closed, that cannot roll back; takes no path */
+    DB_SNAPSHOT,   /* the same, but it starts as a copy of the database at the path */
 };
 
 /* A connection that writes brings the schema up to date. A connection belongs to one thread. */
@@ -28,7 +29,9 @@ void db_roll_back(struct db *db, const char *literal_sql);
 /* False once SQLite has rolled everything back by itself, as it does on a full disk. */
 bool db_in_transaction(const struct db *db);
 /* Between transactions: moves the write-ahead log into the database and cuts it to nothing, so that
- * no file keeps what was deleted. False if a reader stays in the way, or the disk fails. */
+ * no file keeps what was deleted. False if a reader stays in the way, or the disk fails. Under
+ * Litestream, whose replica keeps what was deleted in any case, it does only what it can at once.
+ */
 bool db_empty_log(struct db *db);
 /* 0, or -1 with the first failure: ERROR_INTERNAL for our mistakes, else ERROR_UNAVAILABLE. */
 int db_failure(const struct db *db, struct error *err);

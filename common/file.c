@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,16 +44,21 @@ static bool write_and_sync(int fd, const char *bytes, size_t length)
     return fsync(fd) == 0;
 }
 
-static bool sync_parent(const char *path)
+static bool sync_path(const char *path)
 {
-    buf_auto copy = {0};
-    buf_puts(&copy, path);
-    int fd = open(dirname(copy.data), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     bool synced = fsync(fd) == 0;
     close(fd);
     return synced;
+}
+
+static bool sync_parent(const char *path)
+{
+    buf_auto copy = {0};
+    buf_puts(&copy, path);
+    return sync_path(dirname(copy.data));
 }
 
 /* Writes a temporary file beside `path`, then gives it that name with `publish`. */
@@ -103,4 +109,41 @@ int file_make_directory(const char *path, mode_t mode, struct error *err)
     if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
         return fail_system(err, "Cannot make the directory %s: %s.", path, strerror(ENOTDIR));
     return 0;
+}
+
+int file_sync(const char *path, struct error *err)
+{
+    return sync_path(path) ? 0 : fail_system(err, "Cannot write %s: %s.", path, strerror(errno));
+}
+
+static bool send_and_sync(int from, int to)
+{
+    ssize_t sent;
+    do
+        sent = TEMP_FAILURE_RETRY(sendfile(to, from, NULL, INT32_MAX));
+    while (sent > 0);
+    return sent == 0 && fsync(to) == 0;
+}
+
+int file_copy(const char *path, const char *to_path, struct error *err)
+{
+    int from = open(path, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return fail_system(err, "Cannot read %s: %s.", path, strerror(errno));
+    int to = open(to_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int result =
+        to >= 0 && send_and_sync(from, to) && sync_parent(to_path)
+            ? 0
+            : fail_system(err, "Cannot copy %s to %s: %s.", path, to_path, strerror(errno));
+    if (to >= 0)
+        close(to);
+    close(from);
+    return result;
+}
+
+int file_move(const char *path, const char *to_path, struct error *err)
+{
+    if (rename(path, to_path) == 0 && sync_parent(to_path) && sync_parent(path))
+        return 0;
+    return fail_system(err, "Cannot move %s to %s: %s.", path, to_path, strerror(errno));
 }

@@ -16,3 +16,10 @@ int file_replace(const char *path, mode_t mode, const void *bytes, size_t length
 
 /* Makes the directory and any missing parents. */
 int file_make_directory(const char *path, mode_t mode, struct error *err);
+
+/* Each of these returns once its work is on disk. */
+int file_sync(const char *path, struct error *err);
+/* To a new file that only its owner may read. A failure may leave part of it. */
+int file_copy(const char *path, const char *to_path, struct error *err);
+/* Renames a file or a directory. */
+int file_move(const char *path, const char *to_path, struct error *err);

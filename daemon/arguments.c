@@ -61,10 +61,26 @@ static int fail_command(const struct daemon_command *commands, struct error *err
     return fail_usage(err, "Give one of the commands %s.", names.data);
 }
 
+static bool is_given(const struct given *given, const char *name)
+{
+    FOR_EACH_ROW (each, given)
+        if (text_equal(each->name, name))
+            return true;
+    return false;
+}
+
+static int take_bare_value(struct reading *reading, const char *word, struct error *err)
+{
+    FOR_EACH_ROW (option, reading->arguments->command->options)
+        if (option->may_be_bare && !is_given(reading->given, option->name)) {
+            reading->given[reading->given_count++] = (struct given){option->name, word};
+            return 0;
+        }
+    return fail_usage(err, "Unexpected argument %s.", word);
+}
+
 static int take_command(struct reading *reading, const char *word, struct error *err)
 {
-    if (reading->arguments->command)
-        return fail_usage(err, "Unexpected argument %s.", word);
     FOR_EACH_ROW (command, reading->commands)
         if (text_equal(command->name, word))
             reading->arguments->command = command;
@@ -105,17 +121,11 @@ static int take_words(struct reading *reading, char **words, struct error *err)
         return take_option(reading, words, err);
     else if (**words == '-')
         return fail_usage(err, "Unexpected argument %s.", *words);
+    else if (reading->arguments->command)
+        return take_bare_value(reading, *words, err) < 0 ? -1 : 1;
     else if (take_command(reading, *words, err) < 0)
         return -1;
     return 1;
-}
-
-static bool is_given(const struct given *given, const char *name)
-{
-    FOR_EACH_ROW (each, given)
-        if (text_equal(each->name, name))
-            return true;
-    return false;
 }
 
 static int store_values(const struct daemon_command *command, const struct given *given,

@@ -15,6 +15,7 @@ struct daemon_option {
     const char *otherwise; /* the default, as it would be typed */
     int64_t max;           /* for option_read_count */
     bool required;
+    bool may_be_bare; /* its value may follow the command without its name */
 };
 
 struct daemon_command {

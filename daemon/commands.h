@@ -23,10 +23,24 @@ struct serve_options {
     struct hook_options hook; /* its command's line is NULL if there is none */
 };
 
+struct backup_options {
+    const char *data, *folder;
+    int64_t keep; /* NONE for all */
+};
+
+struct restore_options {
+    const char *data;
+    const char *from;     /* a backup, a folder of them, or a database */
+    const char *key_file; /* NULL for the backup's own */
+    bool replaces;
+};
+
 int command_init(const struct init_options *options, struct error *err);
 /* Returns once a signal has stopped it and all that it accepted is answered. */
 int command_serve(const struct serve_options *options, struct error *err);
 /* Compares the books with a replay of their ledger. */
 int command_check(const char *data, struct error *err);
+int command_backup(const struct backup_options *options, struct error *err);
+int command_restore(const struct restore_options *options, struct error *err);
 /* A line for each route: its method, its pattern and its roles. The help leaves it out. */
 void command_routes(void);

@@ -5,21 +5,25 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-const char *directory_database(struct arena *arena, const char *path)
+#include "api/checkpoint.h"
+
+struct directory directory_at(struct arena *arena, const char *path)
 {
-    return arena_printf(arena, "%s/pool.db", path);
+    return (struct directory){
+        .fd = -1,
+        .path = path,
+        .database = arena_printf(arena, "%s/pool.db", path),
+        .ledger_key = arena_printf(arena, "%s/ledger.key", path),
+        .admin_key = arena_printf(arena, "%s/admin.pem", path),
+        .notice_cursor = arena_printf(arena, "%s/notice-cursor", path),
+        .last_backup = arena_printf(arena, "%s/last-backup", path),
+    };
 }
 
 int directory_lock(struct directory *directory, const char *path, struct arena *arena,
                    struct error *err)
 {
-    *directory = (struct directory){
-        .path = path,
-        .database = directory_database(arena, path),
-        .ledger_key = arena_printf(arena, "%s/ledger.key", path),
-        .admin_key = arena_printf(arena, "%s/admin.pem", path),
-        .notice_cursor = arena_printf(arena, "%s/notice-cursor", path),
-    };
+    *directory = directory_at(arena, path);
     directory->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory->fd < 0)
         return fail_system(err, "Cannot open %s: %s. Name a directory that gpupoold init made.",
@@ -40,4 +44,29 @@ void directory_unlock(struct directory *directory)
 {
     close(directory->fd);
     directory->fd = -1;
+}
+
+int directory_require_pool(const struct directory *directory, struct error *err)
+{
+    if (access(directory->database, F_OK) == 0)
+        return 0;
+    if (errno != ENOENT)
+        return fail_system(err, "Cannot reach %s: %s.", directory->database, strerror(errno));
+    return fail_system(err, "There is no pool in %s. Make one with gpupoold init.",
+                       directory->path);
+}
+
+int directory_load_key(const struct directory *directory, const char *verifier_key,
+                       struct private_key *key, struct error *err)
+{
+    struct verifier_key expected;
+
+    if (key_load(directory->ledger_key, key, err) < 0 ||
+        verifier_key_parse(verifier_key, &expected, err) < 0)
+        return -1;
+    struct public_key found = key_public(key);
+    if (memcmp(found.bytes, expected.key.bytes, sizeof found.bytes) != 0)
+        return fail_system(err, "%s is not this pool's ledger key. Restore the one that init made.",
+                           directory->ledger_key);
+    return 0;
 }

@@ -16,6 +16,8 @@ enum {
 /* What the rows below fill. */
 static struct init_options init = {.rehearsal_s = NONE};
 static struct serve_options serve;
+static struct backup_options backup = {.keep = NONE};
+static struct restore_options restore;
 static const char *checked_data;
 
 static int read_time(const struct daemon_option *option, const char *text, struct error *err)
@@ -111,6 +113,36 @@ static int run_check(struct error *err)
     return command_check(checked_data, err);
 }
 
+static const struct daemon_option backup_rows[] = {
+    DATA_OPTION(&backup.data),
+    {"to", "FOLDER", "where backups are kept", option_read_text, &backup.folder, .required = true,
+     .may_be_bare = true},
+    {"keep", "N", "afterwards, remove all but this pool's newest N backups there",
+     option_read_count, &backup.keep, .max = 1000000},
+    {0},
+};
+
+static int run_backup(struct error *err)
+{
+    return command_backup(&backup, err);
+}
+
+static const struct daemon_option restore_rows[] = {
+    {"from", "BACKUP", "a backup, a folder of them to take the newest from, or a database alone",
+     option_read_text, &restore.from, .required = true, .may_be_bare = true},
+    DATA_OPTION(&restore.data),
+    {"key-file", "FILE", "the pool's ledger.key, for a database alone", option_read_text,
+     &restore.key_file},
+    {"replace", NULL, "if DIR holds a pool, set it aside in DIR/replaced-*", option_read_flag,
+     &restore.replaces},
+    {0},
+};
+
+static int run_restore(struct error *err)
+{
+    return command_restore(&restore, err);
+}
+
 static int run_routes(struct error *err)
 {
     (void)err;
@@ -125,6 +157,14 @@ static const struct daemon_command commands[] = {
      serve_rows, "When told to stop, it first answers all that it has accepted."},
     {"check", "Compare every table with a replay of the ledger", "gpupoold check --data practice",
      run_check, OPTIONS(DATA_OPTION(&checked_data)), "The pool may be served meanwhile."},
+    {"backup", "Make a verified backup of a pool and its keys",
+     "gpupoold backup --data practice --to backups --keep 14", run_backup, backup_rows,
+     "The pool may be served meanwhile. Each backup is a new directory in FOLDER. The word --to "
+     "may be left out."},
+    {"restore", "Verify a backup and make a pool of it",
+     "gpupoold restore --from backups --data restored", run_restore, restore_rows,
+     "It deletes nothing, and refuses a directory that is being served. The word --from may be "
+     "left out."},
     {"routes", .run = run_routes},
     {0},
 };

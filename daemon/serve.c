@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "api/checkpoint.h"
+#include "daemon/backups/backup.h"
 #include "daemon/clock.h"
 #include "daemon/commands.h"
 #include "daemon/directory.h"
@@ -28,22 +28,6 @@ struct daemon {
     struct dispatcher dispatcher;
     struct http_server *http;
 };
-
-/* Checkpoints signed with another key would pass for forgeries. */
-static int load_ledger_key(struct daemon *daemon, struct error *err)
-{
-    const char *path = daemon->directory.ledger_key;
-    struct verifier_key expected;
-
-    if (key_load(path, &daemon->ledger_key, err) < 0 ||
-        verifier_key_parse(daemon->dispatcher.pool->ledger_key, &expected, err) < 0)
-        return -1;
-    struct public_key found = key_public(&daemon->ledger_key);
-    if (memcmp(found.bytes, expected.key.bytes, sizeof found.bytes) != 0)
-        return fail_system(err, "%s is not this pool's ledger key. Restore the one that init made.",
-                           path);
-    return 0;
-}
 
 static void on_http_stopped(void *context)
 {
@@ -149,7 +133,7 @@ static int serve_books(struct daemon *daemon, struct books *books, struct error 
     if (tx_begin(&tx, books, daemon->arena, clock_real_s(), err) < 0)
         return -1;
     daemon->dispatcher.pool = tx.pool;
-    if (load_ledger_key(daemon, err) < 0)
+    if (directory_load_key(&daemon->directory, tx.pool->ledger_key, &daemon->ledger_key, err) < 0)
         return -1;
     daemon->batcher = batcher_create(books, &daemon->ledger_key, clock_real_s(), err);
     if (!daemon->batcher)
@@ -163,9 +147,8 @@ static int serve_directory(struct daemon *daemon, struct error *err)
 {
     const struct directory *directory = &daemon->directory;
 
-    if (access(directory->database, F_OK) < 0)
-        return fail_system(err, "There is no pool in %s. Make one with gpupoold init.",
-                           directory->path);
+    if (directory_require_pool(directory, err) < 0 || backup_before_migrating(directory, err) < 0)
+        return -1;
     struct books *books = books_open(directory->database, DB_READ_WRITE, err);
     if (!books)
         return -1;

@@ -1,0 +1,159 @@
+/* `gpupoold backup`. It takes no lock on the pool, so the daemon may serve meanwhile. What it
+ * verifies is the copy, and older backups go only once that copy is safe. */
+#include "daemon/backups/backup.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "books/db_file.h"
+#include "common/file.h"
+#include "daemon/commands.h"
+#include "schema/schema.h"
+
+#define PRIVATE_FILE (S_IRUSR | S_IWUSR)
+
+struct backup {
+    struct arena *arena;
+    const struct directory *source;
+    int64_t keep; /* NONE for all */
+    struct directory folder, draft;
+    struct checked checked;
+    const char *path; /* once it is made */
+};
+
+static int put_text(const struct backup *backup, const char *name, const char *text,
+                    struct error *err)
+{
+    return file_create(arena_printf(backup->arena, "%s/%s", backup->draft.path, name), PRIVATE_FILE,
+                       text, strlen(text), err);
+}
+
+static int fill_draft(struct backup *backup, struct error *err)
+{
+    const struct directory *draft = &backup->draft;
+    const char *checkpoint;
+    buf_auto sums = {0};
+
+    if (draft_copy_keys(draft, backup->source, err) < 0 ||
+        db_file_copy(backup->source->database, draft->database, err) < 0 ||
+        file_sync(draft->database, err) < 0 ||
+        draft_verify(draft, backup->arena, &backup->checked, &checkpoint, err) < 0 ||
+        draft_sums(draft, &sums, err) < 0 ||
+        put_text(backup, BACKUP_CHECKPOINT, checkpoint, err) < 0)
+        return -1;
+    return put_text(backup, BACKUP_SUMS, buf_text(&sums), err);
+}
+
+static int publish_draft(struct backup *backup, struct error *err)
+{
+    const char *path = folder_new_path(backup->arena, backup->folder.path, backup->checked.pool);
+
+    if (file_move(backup->draft.path, path, err) < 0)
+        return -1;
+    backup->path = path;
+    return 0;
+}
+
+/* It becomes the draft first, so that no part of a backup is ever left under a backup's name. One
+ * that somebody is serving stays. */
+static int remove_backup(const struct backup *backup, const char *path, struct error *err)
+{
+    struct directory old;
+
+    if (directory_lock(&old, path, backup->arena, err) < 0)
+        return 0;
+    int result = file_move(path, backup->draft.path, err);
+    draft_discard(&backup->draft);
+    directory_unlock(&old);
+    return result;
+}
+
+/* The new one stays even if a clock that was set back has given it the oldest name. */
+static int prune(const struct backup *backup, struct error *err)
+{
+    struct backups all;
+
+    if (folder_list(backup->arena, backup->folder.path, backup->checked.pool, &all, err) < 0)
+        return -1;
+    int64_t excess = (int64_t)all.count - backup->keep;
+    for (size_t i = 0; i < all.count && excess > 0; i++) {
+        if (text_equal(all.paths[i], backup->path))
+            continue;
+        if (remove_backup(backup, all.paths[i], err) < 0)
+            return -1;
+        excess--;
+    }
+    return 0;
+}
+
+static int make_in_folder(struct backup *backup, struct error *err)
+{
+    if (draft_begin(&backup->draft, &backup->folder, backup->arena, err) < 0)
+        return -1;
+    if (fill_draft(backup, err) == 0 && publish_draft(backup, err) == 0)
+        return backup->keep == NONE ? 0 : prune(backup, err);
+    draft_discard(&backup->draft);
+    return -1;
+}
+
+static int make_backup(struct backup *backup, const char *folder, struct error *err)
+{
+    bool is_new = access(folder, F_OK) < 0;
+
+    if (file_make_directory(folder, S_IRWXU, err) < 0 ||
+        directory_lock(&backup->folder, folder, backup->arena, err) < 0)
+        return -1;
+    mode_t old_mask = umask(S_IRWXG | S_IRWXO);
+    int result = make_in_folder(backup, err);
+    umask(old_mask);
+    directory_unlock(&backup->folder);
+    if (result == 0)
+        return 0;
+    if (is_new)
+        rmdir(folder);
+    if (backup->path)
+        error_prefix(err, "Made %s, but older backups remain. ", backup->path);
+    else
+        error_prefix(err, "No backup of %s was made. ", backup->source->path);
+    return -1;
+}
+
+/* It keeps one, or a daemon that fails at every start would fill the disk. */
+int backup_before_migrating(const struct directory *directory, struct error *err)
+{
+    arena_auto arena = {0};
+    struct backup backup = {&arena, directory, .keep = 1};
+    int64_t format;
+
+    if (db_file_format(directory->database, &format, err) < 0)
+        return -1;
+    if (format == schema_version)
+        return 0;
+    const char *folder =
+        arena_printf(&arena, "%s/before-format-%d", directory->path, schema_version);
+    fprintf(stderr, "Backing up to %s, to migrate from format %" PRId64 " to %d.\n", folder, format,
+            schema_version);
+    if (make_backup(&backup, folder, err) == 0)
+        return 0;
+    error_prefix(err,
+                 "The pool was not migrated, and the version that wrote it can still serve it. ");
+    return -1;
+}
+
+int command_backup(const struct backup_options *options, struct error *err)
+{
+    arena_auto arena = {0};
+    const struct directory source = directory_at(&arena, options->data);
+    struct backup backup = {&arena, &source, options->keep};
+
+    if (directory_require_pool(&source, err) < 0 ||
+        db_file_format(source.database, &(int64_t){0}, err) < 0 ||
+        make_backup(&backup, options->folder, err) < 0)
+        return -1;
+    printf("Backed up and verified %" PRId64 " entries.\nBackup: %s\n",
+           backup.checked.checkpoint.size, backup.path);
+    const char *line = arena_printf(&arena, "%s\n", backup.path);
+    return file_replace(source.last_backup, PRIVATE_FILE, line, strlen(line), err);
+}
