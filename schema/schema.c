@@ -2,7 +2,5 @@
 
 #include "common/base.h"
 
-extern const char schema_001_books[];
-
-const char *const schema_migrations[] = {schema_001_books};
+const char *const schema_migrations[] = {SCHEMA_MIGRATIONS};
 const int schema_version = COUNT_OF(schema_migrations);

@@ -18,8 +18,9 @@ struct agent {
     const char *cluster_path;
     bool rehearsal;
     bool clock_is_wrong;
-    int64_t version;   /* of the list of attempts last read, or NONE */
-    json_t *published; /* the inventory that the pool has */
+    int64_t version;        /* of the list of attempts last read, or NONE */
+    json_t *published;      /* the inventory that the pool has */
+    int64_t published_at_s; /* by the pool's clock */
 };
 
 /* link.c: talking to the pool */
@@ -35,7 +36,7 @@ int link_take_orders(struct agent *agent, int64_t wait_s, struct error *err);
 /* The back end's inventory with its region, less the nodes that the pool would refuse. Each kind of
  * those is a problem for `checkup`, or if that is NULL, a line in the log. */
 json_t *inventory_take(struct agent *agent, struct checkup *checkup, struct error *err);
-/* Sends it only if it has changed, since each one is an entry in the ledger. */
+/* Sends it only if the pool lacks it, since each one is an entry in the ledger. */
 int inventory_publish(struct agent *agent, struct error *err);
 
 /* tending.c: looks at all work, then starts, extends and stops it. It starts nothing unless the

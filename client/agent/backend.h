@@ -32,9 +32,11 @@ const char *agent_option(const struct agent_config *config, const char *name,
 
 /* An attempt to run. */
 struct order {
-    const char *id, *job, *tenant; /* these three are ids, and so safe in names and paths */
-    const char *name;              /* may be NULL */
-    const char *model, *image;     /* the image may be NULL */
+    /* These three are ids, and so safe in names and paths. `id` is the attempt's, with a suffix
+     * if a restored pool has given it out twice. */
+    const char *id, *job, *tenant;
+    const char *name;          /* may be NULL */
+    const char *model, *image; /* the image may be NULL */
     int64_t gpus, time_limit_s;
     json_t *nodes;   /* [{name, gpus}], as the pool chose them */
     json_t *command; /* an array of strings */

@@ -7,19 +7,24 @@
 
 #define BUSY_FROM_PERCENT 2
 
-static int call_attempt(struct agent *agent, const struct work *work, const char *method,
-                        const char *feed, const json_t *body, json_t **reply, struct error *err)
+/* With the seal, so that a restored pool takes nothing for another attempt of the same id. */
+static int call_attempt(struct agent *agent, const struct work *work, const char *feed,
+                        json_t *body, json_t **reply, struct error *err)
 {
     buf_auto target = {0};
-    buf_printf(&target, "/v1/attempts/%s/%s", work->order.id, feed);
-    return link_call(agent, method, target.data, body, reply, err);
+    buf_printf(&target, "/v1/attempts/%s/%s", work->attempt, feed);
+    if (body)
+        json_object_set_new(body, "seal", json_string(work->seal));
+    else
+        target_append_query(&target, "seal", work->seal);
+    return link_call(agent, body ? "POST" : "GET", target.data, body, reply, err);
 }
 
 int feed_secrets(struct agent *agent, const struct work *work, json_t **secrets, struct error *err)
 {
     json_auto_t *reply = NULL;
     if (json_array_size(json_object_get(work->listing, "secrets")) > 0 &&
-        call_attempt(agent, work, "GET", "secrets", NULL, &reply, err) < 0)
+        call_attempt(agent, work, "secrets", NULL, &reply, err) < 0)
         return -1;
     *secrets = reply ? json_incref(json_object_get(reply, "secrets")) : json_object();
     return 0;
@@ -30,8 +35,9 @@ int feed_output(struct agent *agent, struct work *work, struct error *err)
     arena_auto arena = {0};
     buf_auto output = {0};
     const struct sighting *seen = &work->seen;
-    int64_t end = work->output_offset;
+    int64_t end = work->output_offset, failures = work->output_failures;
     int result = 0;
+    work->output_failures = 0;
     if (work->launched && seen->started_at_s != NONE)
         result = agent->backend->output(agent->self, &work->order, &end, OUTPUT_TAIL_BYTES, &output,
                                         err);
@@ -43,8 +49,11 @@ int feed_output(struct agent *agent, struct work *work, struct error *err)
         json_pack("{sI ss so*}", "offset", (json_int_t)(end - (int64_t)output.length), "data",
                   base64_encode(&arena, buf_text(&output), output.length), "note",
                   has_note ? json_string(seen->reason) : NULL);
-    if (call_attempt(agent, work, "POST", "output", body, NULL, err) < 0)
+    if (call_attempt(agent, work, "output", body, NULL, err) < 0) {
+        if (err->kind >= ERROR_BUSY)
+            work->output_failures = failures + 1;
         return -1;
+    }
     work->output_offset = end;
     return result;
 }
@@ -86,5 +95,5 @@ int feed_telemetry(struct agent *agent, struct work *work, struct error *err)
         if_known(sum->memory_peak_mib), "joules", if_known(sum->joules));
     if (spool_save(&agent->spool, work, err) < 0)
         return -1;
-    return call_attempt(agent, work, "POST", "telemetry", body, NULL, err);
+    return call_attempt(agent, work, "telemetry", body, NULL, err);
 }

@@ -2,6 +2,7 @@
  */
 #include "client/agent/agent.h"
 #include "client/agent/log.h"
+#include "common/timestamp.h"
 
 static json_t *priced_models(struct agent *agent, struct error *err)
 {
@@ -68,12 +69,29 @@ json_t *inventory_take(struct agent *agent, struct checkup *checkup, struct erro
     return json_incref(inventory);
 }
 
+static int64_t updated_at_s(json_t *cluster)
+{
+    const char *text = json_string_value(json_object_get(cluster, "updated_at"));
+    int64_t time_s;
+    return text && timestamp_parse(text, &time_s) ? time_s : NONE;
+}
+
+/* As it is when the pool is restored from an earlier backup. */
+static bool is_forgotten(struct agent *agent)
+{
+    json_auto_t *cluster = NULL;
+    struct error err;
+    if (link_call(agent, "GET", agent->cluster_path, NULL, &cluster, &err) < 0)
+        return err.kind == ERROR_NOT_FOUND;
+    return updated_at_s(cluster) < agent->published_at_s;
+}
+
 int inventory_publish(struct agent *agent, struct error *err)
 {
     json_auto_t *inventory = inventory_take(agent, NULL, err), *cluster = NULL;
     if (!inventory)
         return -1;
-    if (json_equal(inventory, agent->published))
+    if (json_equal(inventory, agent->published) && !is_forgotten(agent))
         return 0;
     if (link_call(agent, "PUT", agent->cluster_path, inventory, &cluster, err) < 0)
         return -1;
@@ -82,5 +100,6 @@ int inventory_publish(struct agent *agent, struct error *err)
               json_integer_value(json_object_get(cluster, "node_count")));
     json_decref(agent->published);
     agent->published = json_incref(inventory);
+    agent->published_at_s = updated_at_s(cluster);
     return 0;
 }

@@ -60,24 +60,28 @@ int link_greet(struct agent *agent, struct error *err)
 
 static int take_listing(struct agent *agent, json_t *listing, struct error *err)
 {
-    struct work *work =
-        spool_find(&agent->spool, json_string_value(json_object_get(listing, "id")));
-    if (!work) {
-        work = spool_add(&agent->spool, listing, err);
-        return work ? spool_save(&agent->spool, work, err) : -1;
-    }
+    bool is_new;
+    struct work *work = spool_take(&agent->spool, listing, &is_new, err);
+    if (!work)
+        return -1;
     json_auto_t *before = json_incref(work->listing);
     if (work_relist(work, listing, err) < 0)
         return -1;
-    return json_equal(before, listing) ? 0 : spool_save(&agent->spool, work, err);
+    /* A restored pool may have lost the start, and would withdraw the attempt. */
+    if (work_listed_time(work, "started_at") == NONE)
+        work->reported_through_s = NONE;
+    return !is_new && json_equal(before, listing) ? 0 : spool_save(&agent->spool, work, err);
 }
 
 /* Work that the pool no longer lists will never be paid for. */
 static void stop_unlisted(struct agent *agent, json_t *listed)
 {
-    for (struct work *work = agent->spool.works; work; work = work->next)
-        if (!json_object_get(listed, work->order.id))
+    for (struct work *work = agent->spool.works; work; work = work->next) {
+        json_t *seal = json_object_get(json_object_get(listed, work->attempt), "seal");
+        work->is_unlisted = !text_equal(json_string_value(seal), work->seal);
+        if (work->is_unlisted)
             json_object_set_new(work->listing, "action", json_string("stop"));
+    }
 }
 
 int link_take_orders(struct agent *agent, int64_t wait_s, struct error *err)
@@ -103,7 +107,7 @@ int link_take_orders(struct agent *agent, int64_t wait_s, struct error *err)
     json_array_foreach (json_object_get(list, "items"), i, listing) {
         if (take_listing(agent, listing, err) < 0)
             return -1;
-        json_object_set_new(listed, json_string_value(json_object_get(listing, "id")), json_true());
+        json_object_set(listed, json_string_value(json_object_get(listing, "id")), listing);
     }
     stop_unlisted(agent, listed);
     agent->version = version;

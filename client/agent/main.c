@@ -50,9 +50,11 @@ static int keep_house(struct agent *agent, struct error *err)
             return -1;
         agent_warn("Cannot publish the inventory: %s", err->detail);
     }
+    agent->version = NONE; /* a restored pool may reach the same number with another list */
     if (link_take_orders(agent, 0, err) < 0)
         return -1;
     tend_strays(agent);
+    spool_tidy(&agent->spool);
     return 0;
 }
 
@@ -81,7 +83,7 @@ static _Noreturn void serve(struct agent *agent)
         }
         agent_warn("%s The agent keeps trying.", err.detail);
         retry_ms = now_ms() + backoff_ms(failures++);
-        agent->version = NONE;
+        housekeeping_ms = 0; /* the pool that comes back may have been restored */
     }
 }
 

@@ -6,12 +6,15 @@
 #include "common/timestamp.h"
 
 #define REPORT_EVERY_S HOUR_S
+#define LAST_OUTPUT_TRIES 20
 
+/* After the final report the pool takes no output, so that report waits a while for the last. */
 static bool is_due(const struct work *work)
 {
     const struct sighting *seen = &work->seen;
     if (seen->phase != PHASE_RUNNING)
-        return seen->phase == PHASE_ENDED;
+        return seen->phase == PHASE_ENDED &&
+               (work->output_failures == 0 || work->output_failures >= LAST_OUTPUT_TRIES);
     return work->reported_through_s == NONE ||
            seen->through_s - work->reported_through_s >= REPORT_EVERY_S;
 }
@@ -34,10 +37,10 @@ static json_t *make_report(const struct work *work)
         length_s = report_through_s(work) - seen->started_at_s;
     }
     bool is_final = seen->phase == PHASE_ENDED;
-    return json_pack("{ss sO* ss ss sI ss* so*}", "attempt", work->order.id, "seal",
-                     json_object_get(work->listing, "seal"), "started_at",
-                     timestamp_text(start_s).s, "through", timestamp_text(start_s + length_s).s,
-                     "paused_seconds", (json_int_t)min64(seen->paused_s, length_s), "outcome",
+    return json_pack("{ss ss ss ss sI ss* so*}", "attempt", work->attempt, "seal", work->seal,
+                     "started_at", timestamp_text(start_s).s, "through",
+                     timestamp_text(start_s + length_s).s, "paused_seconds",
+                     (json_int_t)min64(seen->paused_s, length_s), "outcome",
                      is_final ? seen->outcome : NULL, "exit_code",
                      is_final && seen->exit_code != NONE ? json_integer(seen->exit_code) : NULL);
 }
@@ -64,16 +67,17 @@ static void take_result(struct agent *agent, struct work *work, json_t *result)
     }
     if (agent->backend->forget(agent->self, &work->order, &err) < 0)
         agent_warn("%s: cannot clear up: %s", work->order.id, err.detail);
-    spool_remove(&agent->spool, work, is_rejected);
+    spool_retire(&agent->spool, work, is_rejected);
 }
 
-/* Output goes first, so that whoever sees a job end has all of it. But neither it nor telemetry may
- * keep a report back. */
+/* Output goes first, so that whoever sees a job end has all of it. */
 static void send_feeds(struct agent *agent, struct work *work)
 {
     struct error err;
-    if (work->seen.phase >= PHASE_RUNNING &&
-        (feed_output(agent, work, &err) < 0 || feed_telemetry(agent, work, &err) < 0))
+    if (work->is_unlisted)
+        work->output_failures = 0;
+    else if (work->seen.phase >= PHASE_RUNNING &&
+             (feed_output(agent, work, &err) < 0 || feed_telemetry(agent, work, &err) < 0))
         agent_warn("%s: %s", work->order.id, err.detail);
 }
 

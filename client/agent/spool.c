@@ -6,16 +6,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "api/fields.h"
+#include "api/hash.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/timestamp.h"
 #include "policy/outcome.h"
 
 #define RECORD_MAX_BYTES 16777216
+#define DONE_KEPT_S (3 * DAY_S)
 
 static const char *const phases[] = {"absent", "pending", "running", "ended", NULL};
 
@@ -64,31 +68,35 @@ int64_t work_listed_time(const struct work *work, const char *name)
 /* The ids go into names and paths, so not even the pool is trusted with their shape. */
 int work_relist(struct work *work, json_t *listing, struct error *err)
 {
-    struct order order = {0};
+    struct order order = {.id = work->name.s};
+    const char *attempt, *seal;
     json_int_t gpus, limit_s;
-    if (json_unpack(listing, "{ss ss ss ss sI sI so so so}", "id", &order.id, "job", &order.job,
-                    "tenant", &order.tenant, "model", &order.model, "gpus", &gpus,
-                    "time_limit_seconds", &limit_s, "nodes", &order.nodes, "command",
+    if (json_unpack(listing, "{ss ss ss ss ss sI sI so so so}", "id", &attempt, "seal", &seal,
+                    "job", &order.job, "tenant", &order.tenant, "model", &order.model, "gpus",
+                    &gpus, "time_limit_seconds", &limit_s, "nodes", &order.nodes, "command",
                     &order.command, "env", &order.env) < 0 ||
-        !id_is_valid(order.id) || !id_is_valid(order.job) || !id_is_valid(order.tenant) ||
-        !id_is_valid(order.model))
+        !id_is_valid(attempt) || !id_is_valid(order.id) || !id_is_valid(order.job) ||
+        !id_is_valid(order.tenant) || !id_is_valid(order.model))
         return fail_system(err, "An attempt is not described as this agent expects.");
     order.gpus = gpus;
     order.time_limit_s = limit_s;
     order.name = text_of(listing, "name");
     order.image = text_of(listing, "image");
     json_object_set_new(order.env, "GPUPOOL_JOB", json_string(order.job));
-    json_object_set_new(order.env, "GPUPOOL_ATTEMPT", json_string(order.id));
+    json_object_set_new(order.env, "GPUPOOL_ATTEMPT", json_string(attempt));
     json_incref(listing);
     json_decref(work->listing);
     work->listing = listing;
+    work->attempt = attempt;
+    work->seal = seal;
     work->order = order;
     return 0;
 }
 
-struct work *spool_add(struct spool *spool, json_t *listing, struct error *err)
+static struct work *add(struct spool *spool, struct text name, json_t *listing, struct error *err)
 {
     struct work *work = xcalloc(1, sizeof *work);
+    work->name = name;
     if (work_relist(work, listing, err) < 0) {
         free(work);
         return NULL;
@@ -100,12 +108,10 @@ struct work *spool_add(struct spool *spool, json_t *listing, struct error *err)
     return work;
 }
 
-struct work *spool_find(const struct spool *spool, const char *id)
+static const char *path_of(struct arena *arena, const struct spool *spool, struct text name,
+                           const char *suffix)
 {
-    struct work *work = spool->works;
-    while (work && !text_equal(work->order.id, id))
-        work = work->next;
-    return work;
+    return arena_printf(arena, "%s/%s.json%s", spool->directory, name.s, suffix);
 }
 
 int spool_save(const struct spool *spool, const struct work *work, struct error *err)
@@ -119,29 +125,32 @@ int spool_save(const struct spool *spool, const struct work *work, struct error 
         if (value != NONE)
             json_object_set_new(record, numbers[i].name, json_integer(value));
     }
-    buf_auto path = {0};
-    buf_printf(&path, "%s/%s.json", spool->directory, work->order.id);
+    arena_auto arena = {0};
     char *text = json_dumps(record, JSON_COMPACT);
-    int result = file_replace(path.data, 0600, text, strlen(text), err);
+    int result =
+        file_replace(path_of(&arena, spool, work->name, ""), 0600, text, strlen(text), err);
     free(text);
     return result;
 }
 
-static int load_record(struct spool *spool, const char *path, struct error *err)
+static struct work *load_record(struct spool *spool, struct text name, const char *path,
+                                struct error *err)
 {
     buf_auto text = {0};
     if (file_read(path, RECORD_MAX_BYTES, &text, err) < 0)
-        return -1;
+        return NULL;
     json_auto_t *record = json_loads(buf_text(&text), 0, NULL);
     const char *const *phase = find_choice(phases, text_of(record, "phase"));
     struct work *work = NULL;
     if (json_integer_value(json_object_get(record, "format")) == SPOOL_FORMAT && *phase)
-        work = spool_add(spool, json_object_get(record, "attempt"), err);
-    if (!work)
-        return fail_system(err,
-                           "%s is damaged, or a newer agent wrote it. Upgrade the agent, or move "
-                           "the file away and it will ask the back end about that attempt.",
-                           path);
+        work = add(spool, name, json_object_get(record, "attempt"), err);
+    if (!work) {
+        (void)fail_system(err,
+                          "%s is damaged, or a newer agent wrote it. Upgrade the agent, or move "
+                          "the file away and it will ask the back end about that attempt.",
+                          path);
+        return NULL;
+    }
 
     work->launched = json_is_true(json_object_get(record, "launched"));
     work->seen.phase = (enum phase)(phase - phases);
@@ -154,7 +163,69 @@ static int load_record(struct spool *spool, const char *path, struct error *err)
         if (value)
             *(int64_t *)((char *)work + numbers[i].offset) = json_integer_value(value);
     }
-    return 0;
+    return work;
+}
+
+static void drop(struct spool *spool, struct work *work)
+{
+    DL_DELETE(spool->works, work);
+    json_decref(work->listing);
+    free(work);
+}
+
+/* The pool has forgotten the end, and must hear it again instead of having the job run twice. */
+static struct work *bring_back(struct spool *spool, struct text name, const char *seal)
+{
+    arena_auto arena = {0};
+    struct error absent;
+    struct work *work = load_record(spool, name, path_of(&arena, spool, name, ".done"), &absent);
+    if (work && !text_equal(work->seal, seal)) {
+        drop(spool, work);
+        return NULL;
+    }
+    if (work)
+        work->launched = false; /* the back end has nothing of it left to read */
+    return work;
+}
+
+static bool is_taken(const struct spool *spool, struct text name)
+{
+    static const char *const suffixes[] = {"", ".done", ".rejected"};
+    arena_auto arena = {0};
+    for (const struct work *work = spool->works; work; work = work->next)
+        if (text_equal(work->name.s, name.s))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (access(path_of(&arena, spool, name, suffixes[i]), F_OK) == 0)
+            return true;
+    return false;
+}
+
+/* A back end may remember a name for long, as Slurm's accounting does, so no two attempts get one.
+ */
+struct work *spool_take(struct spool *spool, json_t *listing, bool *is_new, struct error *err)
+{
+    const char *attempt = text_of(listing, "id"), *seal = text_of(listing, "seal");
+    struct work *work = spool->works;
+    while (work && !(text_equal(work->attempt, attempt) && text_equal(work->seal, seal)))
+        work = work->next;
+    *is_new = !work;
+    if (work)
+        return work;
+    if (!attempt || !seal || !id_is_valid(attempt)) {
+        (void)fail_system(err, "An attempt is not described as this agent expects.");
+        return NULL;
+    }
+
+    struct hash hash = hash_of(seal, strlen(seal));
+    struct text plain, suffixed;
+    snprintf(plain.s, sizeof plain.s, "%s", attempt);
+    snprintf(suffixed.s, sizeof suffixed.s, "%.50s-%.8s", attempt, hash_hex(&hash).s);
+    if (!is_taken(spool, plain) && !is_taken(spool, suffixed))
+        return add(spool, plain, listing, err);
+    if ((work = bring_back(spool, plain, seal)) || (work = bring_back(spool, suffixed, seal)))
+        return work;
+    return add(spool, suffixed, listing, err);
 }
 
 static int is_record(const struct dirent *entry)
@@ -202,31 +273,38 @@ int spool_open(struct spool *spool, struct arena *arena, const struct agent_conf
     if (count < 0)
         return fail_system(err, "Cannot read %s: %s.", spool->directory, strerror(errno));
     for (int i = 0; i < count; i++) {
-        if (result == 0)
-            result = load_record(
-                spool, arena_printf(arena, "%s/%s", spool->directory, entries[i]->d_name), err);
+        const char *file = entries[i]->d_name;
+        struct text name;
+        snprintf(name.s, sizeof name.s, "%.*s", (int)(strrchr(file, '.') - file), file);
+        if (result == 0 && !load_record(spool, name, path_of(arena, spool, name, ""), err))
+            result = -1;
         free(entries[i]);
     }
     free((void *)entries);
     return result;
 }
 
-static void drop(struct spool *spool, struct work *work)
-{
-    DL_DELETE(spool->works, work);
-    json_decref(work->listing);
-    free(work);
-}
-
-void spool_remove(struct spool *spool, struct work *work, bool keep)
+void spool_retire(struct spool *spool, struct work *work, bool is_rejected)
 {
     arena_auto arena = {0};
-    const char *path = arena_printf(&arena, "%s/%s.json", spool->directory, work->order.id);
-    if (keep)
-        rename(path, arena_printf(&arena, "%s.rejected", path));
-    else
-        unlink(path);
+    const char *path = path_of(&arena, spool, work->name, "");
+    utimensat(AT_FDCWD, path, NULL, 0);
+    rename(path, path_of(&arena, spool, work->name, is_rejected ? ".rejected" : ".done"));
     drop(spool, work);
+}
+
+void spool_tidy(const struct spool *spool)
+{
+    DIR *files = opendir(spool->directory);
+    if (!files)
+        return;
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(files));)
+        if (text_equal(strrchr(entry->d_name, '.'), ".done") &&
+            fstatat(dirfd(files), entry->d_name, &status, 0) == 0 &&
+            time(NULL) - status.st_mtime > DONE_KEPT_S)
+            unlinkat(dirfd(files), entry->d_name, 0);
+    closedir(files);
 }
 
 void spool_close(struct spool *spool)

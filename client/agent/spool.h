@@ -1,5 +1,8 @@
 /* What the agent must not forget: one file for each attempt, from the order until the pool has the
- * final report. Each step is on disk before it is taken. No secret is ever written here. */
+ * final report, and for a few days more in case the pool is restored from a backup. Each step is on
+ * disk before it is taken. No secret is ever written here.
+ *
+ * A restored pool gives ids out again, so an attempt is known by its id and its seal together. */
 #pragma once
 
 #include "client/agent/backend.h"
@@ -15,8 +18,10 @@ struct telemetry {
 };
 
 struct work {
-    json_t *listing;    /* the attempt as the pool last listed it */
-    struct order order; /* borrows from the listing */
+    json_t *listing;            /* the attempt as the pool last listed it */
+    const char *attempt, *seal; /* these borrow from the listing, */
+    struct order order;         /* as does this, but for its id, which is the name */
+    struct text name;           /* of its file, and at the back end */
 
     bool launched; /* or may have been: it is never launched again */
     int64_t launched_at_s;
@@ -32,6 +37,8 @@ struct work {
 
     /* In memory only. */
     int64_t sampled_at_s;
+    int64_t output_failures; /* uploads in a row that may succeed if tried again */
+    bool is_unlisted;
     struct work *prev, *next;
 };
 
@@ -45,13 +52,15 @@ int spool_open(struct spool *spool, struct arena *arena, const struct agent_conf
                struct error *err);
 void spool_close(struct spool *spool);
 
-struct work *spool_find(const struct spool *spool, const char *id);
-/* NULL if the listing is not an attempt. It is not yet on disk. */
-struct work *spool_add(struct spool *spool, json_t *listing, struct error *err);
+/* The work of that listing: open already, or done and now brought back, or new. NULL if the listing
+ * is not an attempt. New work is not yet on disk. */
+struct work *spool_take(struct spool *spool, json_t *listing, bool *is_new, struct error *err);
 int work_relist(struct work *work, json_t *listing, struct error *err);
 int spool_save(const struct spool *spool, const struct work *work, struct error *err);
-/* With `keep`, the file stays under another name, for a person to look at. Frees the work. */
-void spool_remove(struct spool *spool, struct work *work, bool keep);
+/* Frees the work. Its file becomes `*.done`, or for a person to look at, `*.rejected`. */
+void spool_retire(struct spool *spool, struct work *work, bool is_rejected);
+/* Removes the files of work that was done long ago. */
+void spool_tidy(const struct spool *spool);
 
 /* A time in the work's listing, or NONE. */
 int64_t work_listed_time(const struct work *work, const char *name);

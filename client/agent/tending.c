@@ -91,6 +91,8 @@ static void take_sighting(struct agent *agent, struct work *work, struct sightin
 
     bool is_news = seen.phase != work->seen.phase || seen.started_at_s != work->seen.started_at_s;
     work->seen = seen;
+    if (seen.phase == PHASE_ENDED)
+        work->output_failures = 0; /* the last output has all its tries */
     if (is_news && seen.phase != PHASE_PENDING)
         agent_log("%s %s%s", work->order.id, seen.phase == PHASE_ENDED ? "ended: " : "started",
                   seen.phase == PHASE_ENDED ? seen.outcome : "");
@@ -204,6 +206,17 @@ static int tend(struct agent *agent, struct work *work, bool may_launch, struct 
     return 0;
 }
 
+/* A restored pool counts as free the GPUs of work that it has forgotten. */
+static bool is_making_room(const struct agent *agent)
+{
+    for (const struct work *work = agent->spool.works; work; work = work->next)
+        if (work->is_unlisted && work->launched && work->seen.phase != PHASE_ENDED &&
+            (!work->stop_outcome ||
+             time(NULL) - work->stop_since_s <= agent->config.stop_grace_s + LANDING_S))
+            return true;
+    return false;
+}
+
 void tend_work(struct agent *agent, bool in_touch)
 {
     struct error err;
@@ -211,9 +224,9 @@ void tend_work(struct agent *agent, bool in_touch)
         agent_warn("Cannot see the work: %s", err.detail);
         return;
     }
+    bool may_launch = in_touch && !agent->clock_is_wrong && !is_making_room(agent);
     for (struct work *work = agent->spool.works; work; work = work->next)
-        if (work->seen.phase != PHASE_ENDED &&
-            tend(agent, work, in_touch && !agent->clock_is_wrong, &err) < 0)
+        if (work->seen.phase != PHASE_ENDED && tend(agent, work, may_launch, &err) < 0)
             agent_warn("%s: %s", work->order.id, err.detail);
 }
 

@@ -52,12 +52,15 @@ static void tail_append(struct tx *tx, int64_t job, int64_t received, struct pie
            db_int(tx->now_s + tx->policy->running.output_kept_s));
 }
 
-static int read_piece(struct request *req, struct piece *piece, const char **note)
+static int read_piece(struct request *req, const struct attempt *attempt, struct piece *piece,
+                      const char **note)
 {
-    const char *data;
+    const char *data, *seal = NULL;
     if (READ_BODY(req, field_int("offset", &piece->offset, 0, OFFSET_MAX),
                   field_string("data", &data),
-                  optional(field_text("note", note, NOTE_MAX_CHARACTERS))) < 0)
+                  optional(field_text("note", note, NOTE_MAX_CHARACTERS)),
+                  optional(field_name("seal", &seal))) < 0 ||
+        attempt_require_seal(req, attempt, seal) < 0)
         return -1;
     size_t length;
     piece->bytes = base64_decode_any(req->tx->arena, data, &length);
@@ -83,7 +86,7 @@ static int post_output(struct request *req)
     struct piece piece;
     const char *note = NULL;
     int64_t received = 0;
-    if (attempt_find_own(req, &attempt) < 0 || read_piece(req, &piece, &note) < 0)
+    if (attempt_find_own(req, &attempt) < 0 || read_piece(req, &attempt, &piece, &note) < 0)
         return -1;
 
     DB_GET(tx, "SELECT received_bytes FROM output_sources WHERE job = ?1 AND attempt = ?2",

@@ -206,7 +206,10 @@ static int add_secret(struct request *req, const char *user, const char *name, j
 static int get_attempt_secrets(struct request *req)
 {
     struct attempt attempt;
-    if (attempt_find_own(req, &attempt) < 0 || READ_QUERY(req) < 0)
+    const char *attempt_seal = NULL;
+    if (attempt_find_own(req, &attempt) < 0 ||
+        READ_QUERY(req, optional(field_name("seal", &attempt_seal))) < 0 ||
+        attempt_require_seal(req, &attempt, attempt_seal) < 0)
         return -1;
     if (attempt.meter.closed || attempt.stop_reason)
         return fail_with(&req->err, ERROR_CONFLICT, "attempt_over",

@@ -19,13 +19,16 @@ struct telemetry {
 static int read_telemetry(struct request *req, const struct attempt *attempt, struct telemetry *t)
 {
     int64_t most_s = attempt->meter.time_limit_s + DAY_S;
+    const char *seal = NULL;
     *t = (struct telemetry){.memory_peak_mib = NONE, .joules = NONE};
-    if (READ_BODY(req, field_int("sampled_seconds", &t->sampled_s, 0, most_s),
-                  field_int("busy_percent_seconds", &t->busy_percent_s, 0, 100 * most_s),
-                  field_int("idle_seconds", &t->idle_s, 0, most_s),
-                  optional(field_int("memory_peak_mib", &t->memory_peak_mib, 0, MEMORY_MAX_MIB)),
-                  optional(field_int("joules", &t->joules, 0,
-                                     WATTS_MAX * attempt->price.gpus * most_s))) < 0)
+    if (READ_BODY(
+            req, field_int("sampled_seconds", &t->sampled_s, 0, most_s),
+            field_int("busy_percent_seconds", &t->busy_percent_s, 0, 100 * most_s),
+            field_int("idle_seconds", &t->idle_s, 0, most_s),
+            optional(field_int("memory_peak_mib", &t->memory_peak_mib, 0, MEMORY_MAX_MIB)),
+            optional(field_int("joules", &t->joules, 0, WATTS_MAX * attempt->price.gpus * most_s)),
+            optional(field_name("seal", &seal))) < 0 ||
+        attempt_require_seal(req, attempt, seal) < 0)
         return -1;
     if (t->busy_percent_s > 100 * t->sampled_s || t->idle_s > t->sampled_s)
         return fail_field(&req->err, "sampled_seconds",

@@ -140,3 +140,16 @@ def test_check_says_what_it_found_and_what_is_wrong_and_changes_nothing(pool):
                                  (["--network", "some"], "none or host")]:
             agent.arguments = [*good, *options]
             assert problem in agent.check(status=1)
+
+
+def test_the_final_report_waits_for_the_last_output(pool):
+    with Proxy(pool) as proxy, Site(pool, "--url", proxy.url) as site:
+        job, run = site.started(wait_for_file("go") + "; echo the end")
+        site.agent.wait_for(job, "running")
+        site.agent.kill()
+        site.file("go").touch()
+        recorded(run)
+        faults = proxy.faults[f"/v1/attempts/{run.name}/output"] = [(500, {}, b"")] * 2
+        site.agent.start()
+        assert site.agent.wait_for(job)["state"] == "completed"
+        assert site.member.output(job) == b"the end\n" and not faults

@@ -26,7 +26,7 @@ HOSTILE = "'; touch x\n#SBATCH --uid=0\n\"$(GPUPOOL_JOB)\" $$ $$(HOME) `id` ₹"
 def kubernetes(tmp_path_factory):
     if missing := missing_programs():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up(f"{', '.join(missing)} not on PATH: .ci/kubernetes installs them")
+        give_up(f"{', '.join(missing)} not on PATH: .ci/conda kubernetes installs them")
     with Kubernetes.running(tmp_path_factory.mktemp("kubernetes") / "sandbox") as cluster:
         for name in "gpu1", "gpu2":
             cluster.add_node(name, {**MEMBER, **H100}, {"nvidia.com/gpu": "8"},

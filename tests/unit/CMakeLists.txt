@@ -21,3 +21,7 @@ add_library(fake_nvml SHARED fake_nvml.c)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 target_compile_options(fake_nvml PRIVATE -Wno-missing-prototypes)
 target_link_libraries(test_gpus PRIVATE fake_nvml)
+
+add_executable(gpupoold-next ${PROJECT_SOURCE_DIR}/daemon/main.c next_schema.c)
+set_target_properties(gpupoold-next PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gpupoold-next PRIVATE gpupool_daemon)

@@ -59,7 +59,7 @@ class Pool:
         self.scratch, self.directory, self.home = scratch, scratch / "data", scratch / "home"
         self.log = scratch / "daemon.log"
         self.env = env or {}
-        self.process = None
+        self.process, self.program = None, BIN / "gpupoold"
         self.home.mkdir(parents=True)
 
         options = ["--rehearsal", rehearsal] if rehearsal else []
@@ -74,7 +74,7 @@ class Pool:
         """Serves, by default on a new port, with any further options of `gpupoold serve`."""
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [BIN / "gpupoold", "serve", "--data", self.directory, "--no-rate-limit",
+                [self.program, "serve", "--data", self.directory, "--no-rate-limit",
                  "--listen", f"127.0.0.1:{port}", *options], env=environment(self.home, **self.env),
                 stdout=subprocess.PIPE, stderr=log, text=True, **popen_options)
         ready = re.fullmatch(r"listening on (http://127\.0\.0\.1:(\d+))\n",
@@ -121,9 +121,17 @@ class Pool:
             if self.process:
                 self.stop()
 
+    def gpupoold(self, *arguments, **options):
+        return run_program(self.program, *arguments, home=self.home, **options)
+
     def check(self, directory=None, **options):
-        return run_program("gpupoold", "check", "--data", directory or self.directory,
-                           home=self.home, **options)
+        return self.gpupoold("check", "--data", directory or self.directory, **options)
+
+    def back_up(self, *options):
+        """Returns the new backup, which is in the folder `backups` of the scratch."""
+        self.gpupoold("backup", "--data", self.directory, "--to", self.scratch / "backups",
+                      *options)
+        return Path((self.directory / "last-backup").read_text().strip())
 
     def send(self, method, target, body=b"", headers=None):
         """One request, as given. The exchange must fit the API's description."""
