@@ -4,6 +4,7 @@ An outsider sends a request that is its own in all but one id. That id must be a
 one is, no reply may show anything of its owner, and nothing of its owner may change. Last, the
 owner sends each request, which must pass, and not as it does with an absent id."""
 
+import itertools
 import re
 
 import pytest
@@ -27,42 +28,52 @@ def pool(make_pool):
     return pool
 
 
-def answer(caller, request, id="\0"):
-    """The reply, in a form that does not depend on how the id is spelt."""
-    reply = caller.send(*request)
-    return reply.status, reply.body.decode().replace(str(id), "ID")
+def answer(caller, form, party, swaps):
+    """The reply, in a form that does not depend on how the swapped ids are spelt."""
+    reply = caller.send(*form.fill(party, swaps))
+    text = reply.body.decode()
+    for id in swaps.values():
+        text = re.sub(rf"(?<![\w-]){id}(?![\w-])", "ID", text)
+    return reply.status, text
 
 
-def faults_at(place, form, caller, party, owner):
-    position, kind, manner = place
-    theirs, absent = owner.ids[kind], unused_id(kind)
-    hidden = answer(caller, form.fill(party, position, theirs), theirs)
+def swaps_in(form, owner, manners):
+    """Each place alone, and then all at once, since a pair such as a provider and its cluster
+    names something only together."""
+    places = [place for place in form.places if place.manner in manners]
+    yield from ({place: id} for place in places for id in owner.ids_of(place.kind))
+    together = {place: owner.ids[place.kind] for place in places if not place.manner}
+    if len(together) > 1:
+        yield together
+
+
+def fault_in(swaps, form, caller, party, owner):
+    manners = {place.manner for place in swaps}
+    hidden = answer(caller, form, party, swaps)
     if owner.traces_in(hidden[1], party):
-        yield f"{theirs} shows {hidden}"
-    if manner == "new":
-        if hidden[0] < 400:
-            yield f"{theirs} is taken over"
-    elif not (theirs == party.parent_id and "?parent=" in form.text):
-        missing = answer(caller, form.fill(party, position, absent), absent)
-        if hidden != missing and not (manner == "own" and hidden[0] < 400 and missing[0] < 400):
-            yield f"{theirs} gets {hidden}, and an absent id {missing}"
+        return f"shows {hidden}"
+    if "new" in manners:
+        return hidden[0] < 400 and "is taken over"
+    finds_itself = "?parent=" in form.text and party.parent_id == owner.name
+    if not swaps or finds_itself:
+        return None
+    missing = answer(caller, form, party, {place: unused_id(place.kind) for place in swaps})
+    both_make_their_own = "own" in manners and hidden[0] == missing[0] < 400
+    return hidden != missing and not both_make_their_own and f"gets {hidden}, not {missing}"
 
 
 def faults_of(outsiders, forms, owner, manners):
-    for form in forms:
-        for party, role in outsiders:
-            if role not in form.roles:
-                continue
-            caller = party.callers[role]
-            faults = [fault for place in form.places if place[2] in manners
-                      for fault in faults_at(place, form, caller, party, owner)]
-            if form.method == "GET":
-                faults += owner.traces_in(answer(caller, form.fill(party))[1], party)
-            yield from (f"{form}, by {party.name}'s {role}: {fault}" for fault in faults)
+    for form, (party, role) in itertools.product(forms, outsiders):
+        if role not in form.roles:
+            continue
+        unswapped = [{}] if form.method == "GET" else []
+        for swaps in [*unswapped, *swaps_in(form, owner, manners)]:
+            if fault := fault_in(swaps, form, party.callers[role], party, owner):
+                yield f"{form}, by {party.name}'s {role}, with {[*swaps.values()]}: {fault}"
 
 
 def view_of(owner, forms):
-    return {(role, str(form)): answer(caller, form.fill(owner))
+    return {(role, str(form)): answer(caller, form, owner, {})
             for form in forms if form.method == "GET" and not POOL_WIDE.search(form.text)
             for role, caller in owner.callers.items() if role in form.roles - {"member"}}
 
@@ -72,10 +83,9 @@ def failed_control(owner, form):
     callers = [owner.pool.admin] if ":admin>" in form.text else [
         caller for role, caller in owner.callers.items() if role in form.roles]
     for caller in callers:
-        absent = {position: unused_id(kind) for position, kind, manner in form.places
-                  if manner in ("", "admin")}
-        missing = [answer(caller, form.fill(owner, *place), place[1]) for place in absent.items()]
-        own = answer(caller, form.fill(owner))
+        missing = [answer(caller, form, owner, {place: unused_id(place.kind)})
+                   for place in form.places if place.manner in ("", "admin")]
+        own = answer(caller, form, owner, {})
         if own[0] < 400 and own not in missing:
             return None
     return f"{form}: the owner gets {own}"

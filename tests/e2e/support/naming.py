@@ -51,7 +51,7 @@ NODE = {"name": "n9", "model": "h100-sxm", "gpus": 8}
 #   <KIND:own>    one that each party chooses for itself, so that two may choose alike;
 #   <KIND:admin>  one that only an administrator may give;
 #   <KIND:fixed>  no id, but a value that Party knows.
-# A path is filled likewise. Where it needs another kind than its field's, that follows a space.
+# A path is filled likewise. Where its fields' names do not give the places, they follow it.
 WRITES = {
     "PUT /v1/providers/{provider}/bids": [{"bids": []}],
     "POST /v1/imports/inventory": [
@@ -109,10 +109,15 @@ serial = itertools.count()
 def unused_id(kind):
     """Well formed, and nobody's."""
     number = 900000 + next(serial)
-    forms = {"key": Key().public, "job": f"j{number}", "attempt": f"a{number}", "charge": number,
-             "application": f"p{number}", "dispute": f"d{number}", "secret": f"NONE_{number}",
+    if kind.endswith("key"):
+        return Key().public
+    forms = {"job": f"j{number}", "attempt": f"a{number}", "application": f"p{number}",
+             "dispute": f"d{number}", "charge": number, "secret": f"NONE_{number}",
              "evidence": f"{number:064}"}
     return forms.get(kind.rpartition("_")[2], f"none-{number}")
+
+
+Place = namedtuple("Place", "position kind manner")
 
 
 class Form(namedtuple("Form", "method roles text")):
@@ -123,16 +128,15 @@ class Form(namedtuple("Form", "method roles text")):
 
     @property
     def places(self):
-        """(position, kind, manner) of each id."""
-        return [(place.start(), *place.groups()) for place in PLACE.finditer(self.text)
+        return [Place(place.start(), *place.groups()) for place in PLACE.finditer(self.text)
                 if place[2] != "fixed"]
 
-    def fill(self, party, position=None, id=None):
-        """The arguments of Client.send: `id` at that position, and the party's own elsewhere."""
+    def fill(self, party, swaps):
+        """The arguments of Client.send, with the party's own ids but for {place: id}."""
         def value(place):
             kind, manner = place.groups()
-            if place.start() == position:
-                return str(id)
+            if (place.start(), kind, manner) in swaps:
+                return str(swaps[place.start(), kind, manner])
             if manner == "fixed":
                 return str(party.value(kind))
             return str(unused_id(kind) if manner == "new" else party.ids[kind])

@@ -34,7 +34,13 @@ class Party:
         self.add_quotas()
         self.add_work()
 
+    def ids_of(self, kind):
+        """Users and keys are a provider's as well as a tenant's."""
+        agent = self.callers["provider"]
+        return [self.ids[kind], *{"user": [agent.id], "key": [agent.key.public]}.get(kind, [])]
+
     def value(self, name):
+        """What a body needs beside the ids under test."""
         if name == "secrets_version":
             return self.callers["manager"].get("/v1/secrets")["version"]
         return {"grounds": self.grounds, "started_at": self.attempt["assigned_at"],
