@@ -47,7 +47,7 @@ bool attempt_load(struct tx *tx, int64_t id, struct attempt *a)
         tx,
         "SELECT job, provider, cluster, stop_reason, model, instance_type, gpus, instances, rate, "
         "parts, due_at,"
-        " assigned_at, time_limit_s, stop_at, closed_at IS NOT NULL, answered, started_at, through,"
+        " assigned_at, time_limit_s, stop_by, closed_at IS NOT NULL, answered, started_at, through,"
         " run_s, claimed_s, charged_s, (SELECT ends_at FROM reservations r WHERE r.id = "
         "reservation)"
         " FROM attempts WHERE id = ?1",
@@ -55,7 +55,7 @@ bool attempt_load(struct tx *tx, int64_t id, struct attempt *a)
         into_text(&a->stop_reason), into_text(&a->price.model), into_text(&a->price.instance_type),
         into_int(&a->price.gpus), into_int(&a->price.instances), into_int(&a->price.rate),
         into_int(&a->price.parts), into_int(&a->due_at_s), into_int(&m->assigned_at_s),
-        into_int(&m->time_limit_s), into_int(&m->stop_at_s), into_bool(&m->closed),
+        into_int(&m->time_limit_s), into_int(&m->stop_by_s), into_bool(&m->closed),
         into_bool(&m->answered), into_int(&m->started_at_s), into_int(&m->through_s),
         into_int(&m->run_s), into_int(&m->claimed_s), into_int(&m->charged_s),
         into_int(&m->term_ends_at_s));
@@ -77,7 +77,7 @@ void attempt_announce(struct tx *tx, const struct attempt *attempt, int64_t entr
 
 void attempt_order_stop(struct tx *tx, const struct attempt *attempt, const char *reason)
 {
-    if (attempt->meter.stop_at_s != NONE)
+    if (attempt->meter.stop_by_s != NONE)
         return;
     DB_CHANGE_ONE(tx,
                   "UPDATE attempts SET stop_at = ?2, stop_reason = ?3, stop_by = ?4 WHERE id = ?1",

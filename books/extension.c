@@ -15,7 +15,7 @@ static int check_attempt(struct request *req, const struct job *job, int64_t mor
                          struct attempt *attempt)
 {
     struct tx *tx = req->tx;
-    if (!attempt_load_open(tx, job->id, attempt) || attempt->meter.stop_at_s != NONE)
+    if (!attempt_load_open(tx, job->id, attempt) || attempt->meter.stop_by_s != NONE)
         return fail_extension(&req->err,
                               "Only a job that is on a cluster, and not stopping, can be "
                               "given more time. Submit a new one with the time it needs.");

@@ -12,7 +12,7 @@ int books_preempt(struct tx *tx, int64_t job, int64_t for_job, struct error *err
     struct attempt attempt;
     if (!job_load(tx, job, &victim) || !victim.preemptible)
         return fail_illegal(err, "The job is not preemptible.");
-    if (!attempt_load_open(tx, job, &attempt) || attempt.meter.stop_at_s != NONE ||
+    if (!attempt_load_open(tx, job, &attempt) || attempt.meter.stop_by_s != NONE ||
         attempt.meter.started_at_s == NONE ||
         tx->now_s - attempt.meter.started_at_s < tx->policy->scheduling.min_run_s)
         return fail_illegal(err, "The job has not had its least run, or is stopping already.");

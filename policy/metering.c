@@ -25,10 +25,9 @@ static int64_t run_until(const struct report *report, int64_t end_s)
 
 /* A report does not say when its pauses were. Taking them to come before the cut is the only
  * reading under which no second after the cut is ever charged. */
-static int64_t chargeable(const struct meter *meter, const struct report *report,
-                          const struct metering_policy *policy)
+static int64_t chargeable(const struct meter *meter, const struct report *report)
 {
-    int64_t cut_s = meter->stop_at_s == NONE ? NEVER : meter->stop_at_s + policy->stop_grace_s;
+    int64_t cut_s = meter->stop_by_s == NONE ? NEVER : meter->stop_by_s;
     if (meter->term_ends_at_s != NONE)
         cut_s = min64(cut_s, meter->term_ends_at_s);
     return min64(run_until(report, cut_s), meter->time_limit_s);
@@ -68,7 +67,7 @@ struct reading meter_read(const struct meter *meter, const struct report *report
     /* Once an attempt is closed its hold may be gone, so its charge can fall but never rise. */
     if (!meter->closed || run_s < meter->run_s) {
         next->run_s = run_s;
-        next->charged_s = chargeable(meter, report, policy);
+        next->charged_s = chargeable(meter, report);
         if (meter->closed)
             next->charged_s = min64(next->charged_s, meter->charged_s);
         if (overrun(next, policy) > 0 || overrun(meter, policy) > 0)

@@ -6,7 +6,8 @@
 
 /* An attempt, as far as metering goes. A time that has not come about is NONE. */
 struct meter {
-    int64_t assigned_at_s, time_limit_s, stop_at_s;
+    int64_t assigned_at_s, time_limit_s;
+    int64_t stop_by_s;      /* as its order to stop said, whatever the policy has become since */
     int64_t term_ends_at_s; /* of its job's reservation */
     bool closed;            /* by a final report, or withdrawn or lost */
     bool answered;          /* a final report has come */

@@ -1,7 +1,7 @@
 """The policy is changed by a signed request, and is in the ledger."""
 
 from support.client import refused
-from support.times import HOUR
+from support.times import HOUR, MINUTE
 
 
 def test_a_change_is_in_the_ledger_and_binds_what_follows(pool, admin, cloud, member):
@@ -12,6 +12,15 @@ def test_a_change_is_in_the_ledger_and_binds_what_follows(pool, admin, cloud, me
     assert entry["policy"]["timers"] == pool.entries("pool")[0]["policy"]["timers"]
     assert cloud.run(before, HOUR)["gross"] == "107.10"
     assert cloud.run(member.submit(preemptible=True), HOUR)["gross"] == "76.50"
+
+
+def test_an_order_to_stop_keeps_the_grace_that_it_gave(pool, admin, cloud, member):
+    job = member.submit()
+    attempt = cloud.start(job)
+    member.cancel(job)
+    admin.patch("/v1/policy", metering={"stop_grace_seconds": 0})
+    assert cloud.report(attempt, 5 * MINUTE, "cancelled") == "accepted"
+    assert pool.job(job)["seconds"] == 5 * MINUTE
 
 
 def test_a_categorys_new_shares_reach_the_scheduler(pool, admin, cloud, member):

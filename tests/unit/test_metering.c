@@ -8,11 +8,11 @@
 static const struct metering_policy policy = {
     .stop_grace_s = 300, .flag_over_s = 120, .clock_skew_s = 60};
 
-static struct meter fresh_meter(int64_t stop_at_s)
+static struct meter fresh_meter(int64_t stop_by_s)
 {
     return (struct meter){.assigned_at_s = 1000,
                           .time_limit_s = 3600,
-                          .stop_at_s = stop_at_s,
+                          .stop_by_s = stop_by_s,
                           .term_ends_at_s = NONE,
                           .started_at_s = NONE,
                           .through_s = NONE};
@@ -22,18 +22,18 @@ TEST(charged_seconds_stop_at_the_limit_and_after_a_stop)
 {
     const struct {
         const char *name;
-        int64_t stop_at_s, through_s, paused_s, charged_s, overrun_s;
+        int64_t stop_by_s, through_s, paused_s, charged_s, overrun_s;
     } cases[] = {
         {"within the limit", NONE, 2000, 0, 1000, NONE},
         {"paused", NONE, 9000, 7000, 1000, NONE},
         {"just over", NONE, 4720, 0, 3600, NONE},
         {"far over", NONE, 4721, 0, 3600, 121},
-        {"stopped in time", 2000, 2300, 0, 1300, NONE},
-        {"stopped late", 2000, 2800, 0, 1300, 500},
-        {"paused, and stopped late", 2000, 2800, 200, 1100, 500},
+        {"stopped in time", 2300, 2300, 0, 1300, NONE},
+        {"stopped late", 2300, 2800, 0, 1300, 500},
+        {"paused, and stopped late", 2300, 2800, 200, 1100, 500},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct meter meter = fresh_meter(cases[i].stop_at_s);
+        struct meter meter = fresh_meter(cases[i].stop_by_s);
         struct report report = {1000, cases[i].through_s, cases[i].paused_s, true};
         struct reading reading = meter_read(&meter, &report, &policy, 10000);
         assert_case(cases[i].name, reading.meter.charged_s == cases[i].charged_s &&
