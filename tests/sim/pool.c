@@ -1,0 +1,240 @@
+#include "tests/sim/pool.h"
+
+#include <stdlib.h>
+
+#include "api/programme_json.h"
+#include "daemon/commands.h"
+#include "daemon/directory.h"
+#include "daemon/log.h"
+#include "daemon/private/private.h"
+#include "daemon/questions/questions.h"
+#include "daemon/reads/reads.h"
+#include "daemon/replies.h"
+#include "tests/sim/disk.h"
+#include "tests/sim/trial.h"
+
+/* The linker sends the daemon's calls here. On a sound disk each is a mistake of its own, such as
+ * a placement that the books refuse, which it would otherwise survive unnoticed. */
+__typeof__(log_failure) __wrap_log_failure;
+void __wrap_log_failure(const char *context, const struct error *err)
+{
+    REQUIRE(disk_has_struck() || text_equal(err->code, "clock_apart"), "no mistakes", "%s: %s",
+            context, err->detail);
+}
+
+static struct private_key key_of(const char *user)
+{
+    struct private_key key;
+    key_from_seed(hash_of(user, strlen(user)).bytes, &key);
+    return key;
+}
+
+struct text user_public_key(const char *user)
+{
+    struct private_key key = key_of(user);
+    struct public_key public_key = key_public(&key);
+    return public_key_text(&public_key);
+}
+
+const char *pool_database(struct arena *arena)
+{
+    return directory_database(arena, trial_folder());
+}
+
+void pool_found(struct pool *pool, bool rehearsal)
+{
+    arena_auto arena = {0};
+    struct error err;
+    struct tx tx;
+
+    pool->ledger_key = key_of("ledger");
+    struct public_key public_key = key_public(&pool->ledger_key);
+    struct text admin_key = user_public_key(ADMIN);
+    json_auto_t *policy = programme_load(NULL, &err);
+    const struct founding founding = {
+        .at_s = pool->real_s,
+        .rehearsal = rehearsal,
+        .ledger_key = verifier_key_text(&arena, "gpupool/simulated", &public_key),
+        .salt_seed = "simulated-and-so-no-secret",
+        .policy = policy,
+        .admin_keys = (const char *[]){admin_key.s},
+        .admin_count = 1,
+    };
+    struct books *books = books_open(pool_database(&arena), DB_CREATE, &err);
+    REQUIRE(books && books_found(books, &founding, &err) == 0 &&
+                tx_begin(&tx, books, &arena, pool->real_s, &err) == 0,
+            "serves", "%s", err.detail);
+    memcpy(pool->id.s, tx.pool->id, sizeof pool->id.s);
+    books_close(books);
+}
+
+bool pool_start(struct pool *pool)
+{
+    arena_auto arena = {0};
+    struct error err;
+
+    pool->batcher_s = pool->real_s;
+    if ((pool->books = books_open(pool_database(&arena), DB_READ_WRITE, &err)) &&
+        (pool->batcher = batcher_create(pool->books, &pool->ledger_key, pool->real_s, &err)) &&
+        (pool->reader = books_open(pool_database(&arena), DB_READ_ONLY, &err)))
+        return true;
+    REQUIRE(disk_has_struck(), "serves", "%s", err.detail);
+    pool_stop(pool);
+    return false;
+}
+
+void pool_stop(struct pool *pool)
+{
+    if (pool->batcher)
+        batcher_destroy(pool->batcher);
+    books_close(pool->reader);
+    books_close(pool->books);
+    pool->batcher = NULL;
+    pool->books = pool->reader = NULL;
+}
+
+void pool_kill(struct pool *pool)
+{
+    disk_plan(DISK_STOPS, 0);
+    pool_stop(pool);
+    disk_mend();
+}
+
+struct write *pool_receive(const struct pool *pool, const struct message *message,
+                           struct arena *arena)
+{
+    struct write *write = ARENA_NEW(arena, struct write, 1);
+    struct http_request http = {message->method, message->path, .body = message->body,
+                                .body_length = message->body ? strlen(message->body) : 0};
+    struct private_key key = key_of(message->user);
+    struct signature_headers headers;
+    struct error err;
+
+    int result = signature_sign(arena, &http, &key, pool->id.s, message->nonce, pool->real_s,
+                                &headers, &err);
+    http.headers = headers.lines;
+    http.header_count = headers.count;
+    REQUIRE(result == 0 && signature_check(arena, &http, pool->id.s, pool->real_s, true,
+                                           &write->request, &err) == 0,
+            "rig", "%s", err.detail);
+    write->hash = replies_request_hash(&write->request);
+
+    write->route = route_find(private_routes, http.method, http.target, arena, write->params);
+    write->kind = write->route ? ROUTE_PRIVATE_WRITE : ROUTE_WRITE;
+    if (!write->route)
+        write->route = route_find(write_routes, http.method, http.target, arena, write->params);
+    REQUIRE(write->route, "rig", "There is no %s %s.", http.method, http.target);
+    return write;
+}
+
+enum batch_outcome pool_run(struct pool *pool, struct batch *batch)
+{
+    struct error err;
+
+    batch->real_s = pool->real_s;
+    pool->batcher_s = max64(pool->batcher_s, pool->real_s);
+    enum batch_outcome outcome = batch_run(pool->batcher, batch, &err);
+    REQUIRE(outcome == BATCH_COMMITTED || disk_has_struck(), "serves",
+            "A batch failed on a sound disk: %s", err.detail);
+    cluster_notes_clear(&batch->heard);
+    cluster_notes_clear(&batch->changed);
+    return outcome;
+}
+
+static const char *take_text(struct arena *arena, char *heap_text)
+{
+    const char *text = arena_strdup(arena, heap_text);
+    free(heap_text);
+    return text;
+}
+
+static struct answer run_read(struct read *read, const char *key)
+{
+    struct request *req = &read->req;
+    struct arena *arena = req->tx->arena;
+    buf_auto streamed = {0};
+    int more = read_run(read, key) < 0 ? -1 : read->stream.fill != NULL;
+
+    while (more > 0)
+        more = read->stream.fill(read->stream.state, req->tx, &streamed);
+    if (db_failure(req->tx->db, &req->err) < 0 || more < 0)
+        return (struct answer){req->err.kind, arena_strdup(arena, req->err.detail)};
+    if (!read->content_type)
+        return (struct answer){200, take_text(arena, json_dumps(req->reply, JSON_COMPACT))};
+    return (struct answer){200, read->text ? read->text : arena_strdup(arena, buf_text(&streamed))};
+}
+
+static struct answer get_read(struct pool *pool, struct arena *arena,
+                              const struct signed_request *get)
+{
+    struct tx tx;
+    struct read read = {{.tx = &tx, .query = *get->query ? get->query : NULL}, &pool->ledger_key};
+    struct request *req = &read.req;
+
+    req->route = route_find(read_routes, "GET", get->path, arena, req->params);
+    REQUIRE(req->route, "rig", "There is no GET %s.", get->path);
+    db_control(books_db(pool->reader), "BEGIN");
+    REQUIRE(tx_begin(&tx, pool->reader, arena, pool->real_s, &req->err) == 0, "serves", "%s",
+            req->err.detail);
+    struct answer answer = run_read(&read, get->key);
+    db_roll_back(tx.db, "ROLLBACK");
+    request_release(req);
+    return answer;
+}
+
+struct answer pool_get(struct pool *pool, struct arena *arena, const char *user, const char *target)
+{
+    struct text key = user_public_key(user);
+    const char *query = strchrnul(target, '?'), *path = arena_copy(arena, target, query - target);
+    struct write question = {.request = {"GET", path, *query ? query + 1 : "", "", .key = key.s},
+                             .kind = ROUTE_QUESTION};
+
+    question.route = route_find(question_routes, "GET", path, arena, question.params);
+    if (!question.route)
+        return get_read(pool, arena, &question.request);
+    batcher_answer(pool->batcher, &question);
+    return (struct answer){question.status, take_text(arena, question.reply)};
+}
+
+json_t *pool_get_json(struct pool *pool, const char *user, const char *target, ...)
+{
+    arena_auto arena = {0};
+    va_list args;
+    va_start(args, target);
+    const char *filled = arena_vprintf(&arena, target, args);
+    va_end(args);
+
+    struct answer answer = pool_get(pool, &arena, user, filled);
+    REQUIRE(answer.status == 200, "serves", "GET %s: %s", filled, answer.text);
+    return json_loads(answer.text, 0, NULL);
+}
+
+struct checkpoint pool_checkpoint(struct pool *pool)
+{
+    arena_auto arena = {0};
+    struct answer answer = pool_get(pool, &arena, ADMIN, "/v1/ledger/checkpoint");
+    struct checkpoint checkpoint;
+    struct error err;
+
+    REQUIRE(checkpoint_parse(&arena, answer.text, &checkpoint, &err) == 0, "serves", "%s",
+            answer.text);
+    checkpoint.origin = NULL;
+    return checkpoint;
+}
+
+void pool_require_intact(struct pool *pool)
+{
+    arena_auto arena = {0};
+    const char *verdict = "It cannot be read.";
+
+    db_get(books_db(pool->reader), &arena, "PRAGMA integrity_check",
+           DB_VALUES(into_text(&verdict)));
+    REQUIRE(text_equal(verdict, "ok"), "intact", "%s", verdict);
+}
+
+void pool_require_verified(void)
+{
+    struct error err;
+
+    REQUIRE(command_check(trial_folder(), &err) == 0, "verifier", "%s", err.detail);
+}
