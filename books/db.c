@@ -251,6 +251,18 @@ static int migrate(struct db *db, int64_t version, struct error *err)
     return 0;
 }
 
+/* A daemon that was killed between writing a commit and syncing it leaves one that can be read, and
+ * that a power cut would still take away. A retry would get its stored reply with no further sync.
+ */
+static void sync_log(struct db *db)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    int code = log && log->pMethods ? log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) : SQLITE_OK;
+    if (code != SQLITE_OK)
+        note_failure(db, code, sqlite3_errstr(code), "syncing the log");
+}
+
 static int set_up(struct db *db, const char *path, enum db_access access, struct error *err)
 {
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
@@ -273,6 +285,8 @@ static int set_up(struct db *db, const char *path, enum db_access access, struct
             return -1;
         run_script(db, "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768");
     }
+    if (access == DB_READ_WRITE)
+        sync_log(db);
     return db->failure_code ? fail_system(err, "%s.", db->failure) : 0;
 }
 
