@@ -5,9 +5,11 @@ target_link_options(gpupool_rig INTERFACE LINKER:--wrap=log_failure)
 
 add_executable(simulate simulate.c agents.c invariants.c model.c model_entries.c model_metering.c
                         model_requests.c network.c people.c secrecy.c)
-foreach(program simulate)
+add_executable(faults faults.c history.c)
+foreach(program simulate faults)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${program} PRIVATE gpupool_rig)
 endforeach()
 
 add_test(NAME simulation COMMAND simulate)
+add_test(NAME disk_faults COMMAND faults)

@@ -37,7 +37,6 @@ static struct {
     enum disk_fault fault;
     int64_t strikes_at; /* a place in the history, or NONE */
     bool has_struck;
-    void (*stopped)(void);
 } disk;
 
 static sqlite3_vfs *real_vfs, vfs;
@@ -109,8 +108,6 @@ static bool next_operation_fails(const struct file *file, char letter, bool need
         (disk.fault == DISK_FAILS_ONCE && disk.has_struck))
         return false;
     disk.has_struck = true;
-    if (disk.fault == DISK_STOPS && disk.stopped)
-        disk.stopped();
     return true;
 }
 
@@ -230,11 +227,6 @@ void disk_plan(enum disk_fault fault, int64_t operations)
     disk.fault = fault;
     disk.strikes_at = disk.history.length + operations;
     disk.has_struck = false;
-}
-
-void disk_on_stop(void (*stopped)(void))
-{
-    disk.stopped = stopped;
 }
 
 bool disk_has_struck(void)

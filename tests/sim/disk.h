@@ -25,8 +25,6 @@ void disk_reset(void);
 
 /* An operation is a write, a truncation or a sync. The fault strikes after this many more. */
 void disk_plan(enum disk_fault fault, int64_t operations);
-/* Called at the moment that the disk stops, unless it is NULL. */
-void disk_on_stop(void (*stopped)(void));
 bool disk_has_struck(void);
 bool disk_has_stopped(void);
 void disk_mend(void);

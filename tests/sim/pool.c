@@ -1,5 +1,6 @@
 #include "tests/sim/pool.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 
 #include "api/programme_json.h"
@@ -38,7 +39,7 @@ struct text user_public_key(const char *user)
 
 const char *pool_database(struct arena *arena)
 {
-    return directory_database(arena, trial_folder());
+    return directory_at(arena, trial_folder()).database;
 }
 
 void pool_found(struct pool *pool, bool rehearsal)
@@ -76,8 +77,14 @@ bool pool_start(struct pool *pool)
     pool->batcher_s = pool->real_s;
     if ((pool->books = books_open(pool_database(&arena), DB_READ_WRITE, &err)) &&
         (pool->batcher = batcher_create(pool->books, &pool->ledger_key, pool->real_s, &err)) &&
-        (pool->reader = books_open(pool_database(&arena), DB_READ_ONLY, &err)))
+        (pool->reader = books_open(pool_database(&arena), DB_READ_ONLY, &err))) {
+        struct db *db = books_db(pool->books);
+        if (pool->checkpoint_pages)
+            db_control(db,
+                       db_intern(db, arena_printf(&arena, "PRAGMA wal_autocheckpoint = %" PRId64,
+                                                  pool->checkpoint_pages)));
         return true;
+    }
     REQUIRE(disk_has_struck(), "serves", "%s", err.detail);
     pool_stop(pool);
     return false;
@@ -220,6 +227,37 @@ struct checkpoint pool_checkpoint(struct pool *pool)
             answer.text);
     checkpoint.origin = NULL;
     return checkpoint;
+}
+
+static void append_rows(struct db *db, struct arena *arena, const char *table, struct buf *out)
+{
+    const char *sql = db_intern(db, arena_printf(arena, "SELECT * FROM %s", table));
+    db_rows_auto rows = db_query(db, arena, sql, DB_VALUES());
+
+    while (DB_NEXT(&rows))
+        for (int column = 0; column < sqlite3_column_count(rows.statement); column++) {
+            const void *bytes = sqlite3_column_blob(rows.statement, column);
+            int length = sqlite3_column_bytes(rows.statement, column);
+
+            buf_printf(out, "%s %d ", table, length);
+            if (bytes && !text_equal(sqlite3_column_name(rows.statement, column), "sealed"))
+                buf_append(out, bytes, length);
+        }
+}
+
+struct hash pool_digest(struct pool *pool)
+{
+    arena_auto arena = {0};
+    buf_auto all = {0};
+    struct db *db = books_db(pool->reader);
+    db_rows_auto tables =
+        db_query(db, &arena, "SELECT name FROM sqlite_schema WHERE type = 'table'", DB_VALUES());
+    struct error err;
+
+    for (const char *table; DB_NEXT(&tables, into_text(&table));)
+        append_rows(db, &arena, table, &all);
+    REQUIRE(db_failure(db, &err) == 0, "intact", "%s", err.detail);
+    return hash_of(all.data, all.length);
 }
 
 void pool_require_intact(struct pool *pool)

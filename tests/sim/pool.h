@@ -8,8 +8,9 @@
 #define ADMIN "admin"
 
 struct pool {
-    int64_t real_s;    /* the machine's clock, for the trial to set */
-    int64_t batcher_s; /* the latest that this run of the daemon has seen of it */
+    int64_t real_s;           /* the machine's clock, for the trial to set */
+    int64_t batcher_s;        /* the latest that this run of the daemon has seen of it */
+    int64_t checkpoint_pages; /* of log, after which it is moved; 0 leaves it to the daemon */
     struct hash_text id;
     struct private_key ledger_key;
     struct books *books, *reader;
@@ -54,6 +55,8 @@ json_t *pool_get_json(struct pool *pool, const char *user, const char *target, .
 /* The size and root of the ledger. */
 struct checkpoint pool_checkpoint(struct pool *pool);
 
+/* A hash of every row of every table, but for the bytes of sealed secrets, which are random. */
+struct hash pool_digest(struct pool *pool);
 /* Fails the trial unless SQLite finds the file sound. */
 void pool_require_intact(struct pool *pool);
 /* Fails it unless the verifier accepts the ledger and replays it to the very same tables. */

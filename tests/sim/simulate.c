@@ -160,6 +160,7 @@ static void begin(struct world *world, int64_t seed)
     world->is_rehearsal = seed % 2 == 0;
     world->founded_s = world->true_s = FIRST_DAY_S + random_between(0, 10 * DAY_S);
     world->pool.real_s = world->true_s;
+    world->pool.checkpoint_pages = random_between(50, 1000);
     disk_reset();
     pool_found(&world->pool, world->is_rehearsal);
     pool_start(&world->pool);
