@@ -89,7 +89,8 @@ static int post_group(struct request *req)
     json_auto_t *size = json_pack("{sO*}", "array", json_object_get(req->body, "array"));
     json_object_del(req->body, "array");
     if (job_order_read(req, &order) < 0 ||
-        READ_FIELDS(size, &req->err, field_int("array", &count, 1, ARRAY_MAX)) < 0)
+        READ_FIELDS(size, &req->err, field_int("array", &count, 1, ARRAY_MAX)) < 0 ||
+        job_require_queue_room(req, &order, count) < 0)
         return -1;
     if (json_dumpb(req->body, NULL, 0, JSON_COMPACT) * (size_t)count > ARRAY_MAX_BYTES)
         return fail_on(

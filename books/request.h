@@ -30,6 +30,9 @@ struct planner {
     int (*confirm_evidence)(struct request *req, const struct registration *registration);
     /* Fails in req->err unless the caller has a secret of each name. `names` may be NULL. */
     int (*require_secrets)(struct request *req, const json_t *names);
+    /* NULL if a tenant may queue any number of jobs. */
+    int64_t (*queued_jobs)(void *context, const char *tenant);
+    int64_t queued_jobs_max;
 };
 
 struct request {

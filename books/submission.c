@@ -163,12 +163,27 @@ int job_accept(struct tx *tx, const struct job_order *order, const struct quote 
     return job_hold(tx, job, job->most, err);
 }
 
+int job_require_queue_room(struct request *req, const struct job_order *order, int64_t count)
+{
+    const struct planner *planner = req->planner;
+    if (!planner || !planner->queued_jobs)
+        return 0;
+    int64_t queued = planner->queued_jobs(planner->context, order->where.tenant);
+    if (queued + count <= planner->queued_jobs_max)
+        return 0;
+    return fail_with(&req->err, ERROR_REFUSED, "too_many_queued",
+                     "A tenant may have %" PRId64 " jobs queued, and `%s` has %" PRId64
+                     ". Wait for some to start, or cancel some.",
+                     planner->queued_jobs_max, order->where.tenant, queued);
+}
+
 static int post_job(struct request *req)
 {
     struct job_order order;
     struct quote quote;
     struct job job;
-    if (job_order_read(req, &order) < 0 || job_quote(req->tx, &order, &quote, &req->err) < 0 ||
+    if (job_order_read(req, &order) < 0 || job_require_queue_room(req, &order, 1) < 0 ||
+        job_quote(req->tx, &order, &quote, &req->err) < 0 ||
         job_accept(req->tx, &order, &quote, NONE, &job, &req->err) < 0)
         return -1;
     return reply(req, 201, job_to_json(req->tx, job.id));

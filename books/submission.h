@@ -15,6 +15,9 @@ struct quote {
 
 int job_quote(struct tx *tx, const struct job_order *order, struct quote *quote, struct error *err);
 
+/* Fails unless the planner, if there is one, lets the order's tenant queue `count` more jobs. */
+int job_require_queue_room(struct request *req, const struct job_order *order, int64_t count);
+
 /* `array_index` is NONE unless the job is one of an array. */
 int job_accept(struct tx *tx, const struct job_order *order, const struct quote *quote,
                int64_t array_index, struct job *job, struct error *err);

@@ -200,9 +200,12 @@ static int run_inputs(struct batcher *batcher, struct batch *batch, struct error
         scheduling_heard(batcher->scheduling, note->provider, note->cluster, tx->now_s);
     if (fire_due_timers(batcher, err) < 0)
         return -1;
-    for (struct write *write = batch->writes; write; write = write->next, write_count++)
+    for (struct write *write = batch->writes; write; write = write->next, write_count++) {
         if (run_write(batcher, write, err) < 0)
             return -1;
+        if (!write->next && batch->top_up)
+            batch->top_up(batch);
+    }
     if (!tx->pool->rehearsal && place(batcher, err) < 0)
         return -1;
 
@@ -279,8 +282,17 @@ void batcher_answer(struct batcher *batcher, struct write *question)
     if (batcher->scheduling_is_stale)
         refuse_for_now(question);
     else
-        question_answer(question, batcher->books, scheduling_scheduler(batcher->scheduling),
-                        batcher->real_s);
+        question_answer(question, batcher->books, batcher->scheduling, batcher->real_s);
+}
+
+void batcher_limit_queues(struct batcher *batcher, int64_t jobs_max)
+{
+    scheduling_limit_queues(batcher->scheduling, jobs_max);
+}
+
+struct scheduler_census batcher_census(struct batcher *batcher, int64_t real_s)
+{
+    return scheduler_census(scheduling_scheduler(batcher->scheduling), real_s);
 }
 
 struct batcher *batcher_create(struct books *books, const struct private_key *ledger_key,

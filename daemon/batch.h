@@ -6,6 +6,7 @@
 #include "api/hash.h"
 #include "api/signature.h"
 #include "books/request.h"
+#include "policy/scheduler.h"
 
 enum route_kind {
     ROUTE_READ,
@@ -51,6 +52,8 @@ struct batch {
     int64_t real_s;
     struct write *writes;       /* may be empty */
     struct cluster_note *heard; /* clusters that their providers have read about */
+    /* May be NULL. Called when the last write has run, and may append another. */
+    void (*top_up)(struct batch *batch);
 
     struct cluster_note *changed; /* clusters whose agents have something new to do */
     int64_t wake_s;               /* when to run a batch even without writes, or NEVER */
@@ -66,6 +69,11 @@ enum batch_outcome {
 struct batcher *batcher_create(struct books *books, const struct private_key *ledger_key,
                                int64_t real_s, struct error *err);
 void batcher_destroy(struct batcher *batcher);
+
+/* The most jobs that a tenant may have queued; at first NONE. */
+void batcher_limit_queues(struct batcher *batcher, int64_t jobs_max);
+/* What the scheduler holds between two batches. */
+struct scheduler_census batcher_census(struct batcher *batcher, int64_t real_s);
 
 enum batch_outcome batch_run(struct batcher *batcher, struct batch *batch, struct error *err);
 

@@ -12,6 +12,7 @@
 struct scheduling {
     struct books *books;
     struct scheduler *scheduler;
+    int64_t queued_jobs_max; /* or NONE */
 };
 
 struct scheduling *scheduling_create(struct books *books)
@@ -19,6 +20,7 @@ struct scheduling *scheduling_create(struct books *books)
     struct scheduling *scheduling = xcalloc(1, sizeof(*scheduling));
 
     scheduling->books = books;
+    scheduling->queued_jobs_max = NONE;
     return scheduling;
 }
 
@@ -160,9 +162,21 @@ static bool delays_promise(void *context, int64_t job, int64_t more_s, int64_t n
     return scheduler_extension_delays(scheduling_scheduler(context), job, more_s, now_s);
 }
 
+static int64_t queued_jobs(void *context, const char *tenant)
+{
+    return scheduler_queued_jobs(scheduling_scheduler(context), tenant);
+}
+
+void scheduling_limit_queues(struct scheduling *scheduling, int64_t jobs_max)
+{
+    scheduling->queued_jobs_max = jobs_max;
+}
+
 struct planner scheduling_planner(struct scheduling *scheduling)
 {
-    return (struct planner){delays_promise, scheduling};
+    return (struct planner){delays_promise, scheduling,
+                            .queued_jobs = scheduling->queued_jobs_max == NONE ? NULL : queued_jobs,
+                            .queued_jobs_max = scheduling->queued_jobs_max};
 }
 
 int64_t scheduling_pass(struct scheduling *scheduling, int64_t real_s, struct error *err)

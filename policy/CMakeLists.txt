@@ -19,6 +19,7 @@ add_library(gpupool_policy STATIC
   scheduler/barriers.c
   scheduler/bookings.c
   scheduler/caps.c
+  scheduler/census.c
   scheduler/clusters.c
   scheduler/explain.c
   scheduler/explain_queue.c

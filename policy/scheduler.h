@@ -164,6 +164,17 @@ void scheduler_remove(struct scheduler *scheduler, int64_t job);
  * attempt, in the order they closed. */
 void scheduler_remember(struct scheduler *scheduler, const struct scheduler_history *attempt);
 
+/* How many jobs of the tenant's own users are queued. */
+int64_t scheduler_queued_jobs(const struct scheduler *scheduler, const char *tenant);
+
+struct scheduler_census {
+    int64_t queued_jobs, placed_jobs;
+    int64_t up_gpus, assigned_gpus;    /* on the nodes that are up */
+    int64_t clusters, silent_clusters; /* leaving out those of suspended providers */
+};
+
+struct scheduler_census scheduler_census(const struct scheduler *scheduler, int64_t now_s);
+
 /* The time from which a pass has work: 0 after a change, NEVER if only a change can help. */
 int64_t scheduler_wake_s(const struct scheduler *scheduler);
 

@@ -46,11 +46,14 @@ static void add_terms(json_t *json, struct tx *tx, int64_t job)
 
 static int try_write(struct request *req, const char *path)
 {
-    static const struct planner planner = {.require_secrets = secrets_require};
+    struct planner planner = scheduling_planner(question_scheduling(req));
     struct tx *tx = req->tx;
     int64_t first_entry = tx->size, first_job = NONE;
+    planner.require_secrets = secrets_require;
     req->planner = &planner;
-    if (route_find(write_routes, "POST", path, tx->arena, req->params)->handler(req) < 0)
+    int result = route_find(write_routes, "POST", path, tx->arena, req->params)->handler(req);
+    req->planner = NULL;
+    if (result < 0)
         return -1;
 
     struct job job;

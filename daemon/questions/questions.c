@@ -41,12 +41,12 @@ static int run_and_undo(struct request *req, const struct write *asked, struct b
     return answered && !failed ? 0 : -1;
 }
 
-void question_answer(struct write *asked, struct books *books, struct scheduler *scheduler,
+void question_answer(struct write *asked, struct books *books, struct scheduling *scheduling,
                      int64_t real_s)
 {
     arena_auto arena = {0};
     struct tx tx = {.arena = &arena};
-    struct question question = {{.tx = &tx, .route = asked->route}, scheduler};
+    struct question question = {{.tx = &tx, .route = asked->route}, scheduling};
     struct request *req = &question.req;
 
     memcpy(req->params, asked->params, sizeof req->params);

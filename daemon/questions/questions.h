@@ -7,23 +7,28 @@
 #pragma once
 
 #include "daemon/batch.h"
-#include "policy/scheduler.h"
+#include "daemon/scheduling.h"
 
 struct question {
     struct request req; /* a GET has a query and a POST a body, as for reads and writes */
-    struct scheduler *scheduler;
+    struct scheduling *scheduling;
 };
 
 extern route_table question_routes;
 extern const struct route dry_run_questions[], share_questions[], sheet_questions[],
     why_questions[];
 
+static inline struct scheduling *question_scheduling(struct request *req)
+{
+    return ((struct question *)req)->scheduling;
+}
+
 static inline struct scheduler *question_scheduler(struct request *req)
 {
-    return ((struct question *)req)->scheduler;
+    return scheduling_scheduler(question_scheduling(req));
 }
 
 /* Runs the route and leaves the reply, or the refusal, in `asked`. Call it outside any
  * transaction. `real_s` is as for tx_begin. */
-void question_answer(struct write *asked, struct books *books, struct scheduler *scheduler,
+void question_answer(struct write *asked, struct books *books, struct scheduling *scheduling,
                      int64_t real_s);

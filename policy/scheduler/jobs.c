@@ -72,6 +72,8 @@ static void leave_line(struct job *job)
 
 void job_leave_line(struct scheduler *scheduler, struct job *job)
 {
+    job->line->key.user->parent->queued_jobs--;
+    scheduler->queued_jobs--;
     leave_line(job);
     DL_DELETE2(scheduler->queue, job, queue_prev, queue_next);
 }
@@ -87,6 +89,8 @@ static void add(struct scheduler *scheduler, const struct scheduler_job *facts)
     if (scheduler->queue && by_wait(scheduler->queue->queue_prev, job) > 0)
         scheduler->queue_is_unsorted = true;
     DL_APPEND2(scheduler->queue, job, queue_prev, queue_next);
+    user->parent->queued_jobs++;
+    scheduler->queued_jobs++;
     note_change(scheduler);
 }
 

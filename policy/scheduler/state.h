@@ -32,6 +32,7 @@ struct account {
     char *region;
     const struct scheduler_quota *limits; /* NULL unless it is a quota */
 
+    int64_t queued_jobs;      /* of a tenant's own users */
     int64_t open_parts;       /* of the open attempts here and below */
     struct attempt *attempts; /* a user's own, or a quota's */
     struct promise promise;
@@ -206,6 +207,7 @@ struct scheduler {
     struct job *jobs;
     struct job *queue;      /* the queued jobs, by queued_at_s and then by number */
     bool queue_is_unsorted; /* until queue_sort */
+    int64_t queued_jobs;
 
     uint64_t inventory; /* rises when any cluster changes */
     uint64_t pass;
