@@ -1,7 +1,9 @@
 /* One request on its way through the dispatcher. It is with one thread at a time. */
 #pragma once
 
+#include "daemon/callers.h"
 #include "daemon/dispatch.h"
+#include "daemon/read_queue.h"
 #include "daemon/reads/reads.h"
 
 #define JSON_CONTENT_TYPE "application/json"
@@ -15,23 +17,29 @@ struct call {
 
     const struct route *route;
     const char *params[ROUTE_PARAMS_MAX];
+    const char *key;      /* NULL until a signature holds */
+    struct caller caller; /* its party is its address until its key is known */
     bool failed;
     struct error err;
 
     struct write write;
+    struct turn write_turn;
 
     struct read read;
+    struct queued_read queued_read;
     struct arena read_arena; /* emptied each time that a long poll reads again */
-    const char *reader_key;  /* NULL on a public route */
     char *read_reply;
+    struct buf *stream_part;
+    int stream_more;
     uint64_t arrived_ms;
     int64_t poll_mark;
     bool was_held;
 };
 
-/* On the thread pool: checks the signature, and counts the request against its key. */
-int call_authenticate(struct call *call, bool is_write, struct signed_request *checked);
-
 /* Runs the route, which is a read, and answers. */
 void call_read(struct call *call);
 void call_release_read(struct call *call);
+
+/* Once it is over. */
+void call_record(const struct call *call);
+void call_log_failure(const struct call *call, const struct error *err);

@@ -3,7 +3,10 @@
 
 #include "api/key.h"
 #include "daemon/hook.h"
+#include "daemon/http/address.h"
 #include "daemon/http/listen.h"
+#include "daemon/log.h"
+#include "daemon/request_limits.h"
 
 #define ADMIN_KEYS_MAX 16
 
@@ -18,7 +21,11 @@ struct init_options {
 struct serve_options {
     const char *data;
     struct listen_address address;
-    int64_t requests_per_s; /* for each key; NONE for no limit */
+    struct listen_address metrics_address; /* its host is "" if there is none */
+    bool allows_plain_http;                /* beyond loopback */
+    struct address trusted_proxy;          /* zeroed for all of loopback */
+    enum log_level log_level;
+    struct limit_settings limits;
     int64_t request_timeout_s;
     struct hook_options hook; /* its command's line is NULL if there is none */
 };

@@ -10,8 +10,8 @@
 #include "daemon/polls.h"
 #include "daemon/private/private.h"
 #include "daemon/questions/questions.h"
-#include "daemon/rate_limit.h"
 #include "daemon/replies.h"
+#include "daemon/request_limits.h"
 
 struct found_route {
     const struct route *route; /* NULL if there is none */
@@ -41,17 +41,6 @@ static struct found_route find_route(const char *method, const char *target, str
     return (struct found_route){0};
 }
 
-static size_t body_limit(void *context, const struct http_request *request)
-{
-    static const struct route no_route;
-    arena_auto arena = {0};
-    const char *params[ROUTE_PARAMS_MAX];
-    const struct route *route = find_route(request->method, request->target, &arena, params).route;
-
-    (void)context;
-    return route_body_max_bytes(route ? route : &no_route);
-}
-
 static void refuse_unrouted(struct call *call)
 {
     static const char *const methods[] = {"GET", "POST", "PUT", "PATCH", "DELETE"};
@@ -71,41 +60,58 @@ static void refuse_unrouted(struct call *call)
     http_refuse(call->exchange, &call->err);
 }
 
-int call_authenticate(struct call *call, bool is_write, struct signed_request *checked)
+static void check_signature(uv_work_t *work)
 {
+    struct call *call = work->data;
     const struct dispatcher *dispatcher = call->dispatcher;
+    struct signed_request *checked = &call->write.request;
+    bool is_write = call->write.kind == ROUTE_WRITE || call->write.kind == ROUTE_PRIVATE_WRITE;
 
     if (signature_check(&call->arena, call->http, dispatcher->pool->id, clock_real_s(), is_write,
                         checked, &call->err) < 0)
-        return -1;
-    if (!dispatcher->rate_limit)
-        return 0;
-    return rate_limit_take(dispatcher->rate_limit, checked->key, &call->err);
-}
-
-static void check_write(uv_work_t *work)
-{
-    struct call *call = work->data;
-    bool is_write = call->write.kind != ROUTE_QUESTION;
-
-    call->failed = call_authenticate(call, is_write, &call->write.request) < 0;
-    if (is_write && !call->failed)
-        call->write.hash = replies_request_hash(&call->write.request);
-}
-
-static void on_write_checked(uv_work_t *work, int status)
-{
-    struct call *call = work->data;
-
-    (void)status;
-    if (call->failed) {
-        http_refuse(call->exchange, &call->err);
         return;
+    call->key = checked->key;
+    callers_find(dispatcher->callers, call->key, &call->caller);
+    if (is_write)
+        call->write.hash = replies_request_hash(checked);
+}
+
+static int count_signed(struct call *call)
+{
+    struct limits *limits = call->dispatcher->limits;
+    bool registers = call->route->roles == ROLE_STRANGER;
+
+    if (limits_count_key(limits, call->key, &call->err) < 0)
+        return -1;
+    return registers ? limits_count_registration(limits, http_facts(call->exchange)->client.block,
+                                                 &call->err)
+                     : 0;
+}
+
+static int await_turn(struct call *call)
+{
+    const struct dispatcher *dispatcher = call->dispatcher;
+    const struct party *party = &call->caller.party;
+
+    if (call->write.kind == ROUTE_READ) {
+        if (turns_check_room(read_queue_turns(dispatcher->reads), party, &call->err) < 0)
+            return -1;
+        call_read(call);
+        return 0;
     }
     call->write.owner = call;
     call->write.route = call->route;
     memcpy(call->write.params, call->params, sizeof call->params);
-    writer_submit(call->dispatcher->writer, &call->write);
+    return writer_submit(dispatcher->writer, &call->write, party, &call->write_turn, &call->err);
+}
+
+static void on_signature_checked(uv_work_t *work, int status)
+{
+    struct call *call = work->data;
+
+    (void)status;
+    if (!call->key || count_signed(call) < 0 || await_turn(call) < 0)
+        http_refuse(call->exchange, &call->err);
 }
 
 static void on_write_answered(struct write *write)
@@ -120,36 +126,51 @@ static void on_write_answered(struct write *write)
                write->reply, strlen(write->reply));
 }
 
-static void *accept_call(void *context, struct http_exchange *exchange,
-                         const struct http_request *request)
+static void *begin_call(void *context, struct http_exchange *exchange,
+                        const struct http_request *request)
 {
+    static const struct route no_route;
     struct call *call = xcalloc(1, sizeof *call);
+    const char *address = http_facts(exchange)->client.block;
+    struct found_route found =
+        find_route(request->method, request->target, &call->arena, call->params);
 
     call->dispatcher = context;
     call->exchange = exchange;
     call->http = request;
     call->work.data = call;
-    call->arrived_ms = uv_now(call->dispatcher->loop);
-
-    struct found_route found =
-        find_route(request->method, request->target, &call->arena, call->params);
     call->route = found.route;
     call->write.kind = found.kind;
-    if (!call->route && console_answer(exchange, request))
-        return call;
-    if (!call->route)
-        refuse_unrouted(call);
-    else if (found.kind == ROUTE_READ)
-        call_read(call);
-    else
-        uv_queue_work(call->dispatcher->loop, &call->work, check_write, on_write_checked);
+    call->write.entry = NONE;
+    call->caller.party = party_of(address, address);
+    http_allow_body(exchange, route_body_max_bytes(call->route ? call->route : &no_route));
+    if (limits_count_address(call->dispatcher->limits, address, &call->err) < 0)
+        http_turn_away(exchange, &call->err);
     return call;
+}
+
+static void accept_call(void *state)
+{
+    struct call *call = state;
+
+    call->arrived_ms = uv_now(call->dispatcher->loop);
+    if (!call->route) {
+        if (!console_answer(call->exchange, call->http))
+            refuse_unrouted(call);
+    } else if (!(call->route->roles & ROLE_PUBLIC)) {
+        uv_queue_work(call->dispatcher->loop, &call->work, check_signature, on_signature_checked);
+    } else {
+        assert(call->write.kind == ROUTE_READ);
+        if (await_turn(call) < 0)
+            http_refuse(call->exchange, &call->err);
+    }
 }
 
 static void release_call(void *state)
 {
     struct call *call = state;
 
+    call_record(call);
     call_release_read(call);
     free(call->write.reply);
     arena_free(&call->arena);
@@ -165,7 +186,7 @@ static void on_cluster_changed(void *context, const char *provider, const char *
 
 struct http_handler dispatch_http_handler(struct dispatcher *dispatcher)
 {
-    return (struct http_handler){dispatcher, body_limit, accept_call, release_call};
+    return (struct http_handler){dispatcher, begin_call, accept_call, release_call};
 }
 
 struct writer_handler dispatch_writer_handler(struct dispatcher *dispatcher)

@@ -1,5 +1,5 @@
 /* Takes each request to its route. Signatures are checked and reads are run on the thread pool,
- * writes and questions go to the writer, and the loop only passes them along. */
+ * writes and questions go to the writer, and the loop only counts them and passes them along. */
 #pragma once
 
 #include "daemon/http/http.h"
@@ -10,7 +10,10 @@ struct dispatcher {
     uv_loop_t *loop;
     const struct pool_identity *pool;
     const struct private_key *ledger_key;
-    struct rate_limit *rate_limit; /* NULL for none */
+    struct limits *limits;
+    struct metrics *metrics; /* NULL if nobody asks for them */
+    struct callers *callers;
+    struct read_queue *reads;
     struct readers *readers;
     struct memo *capacity;
     struct writer *writer;

@@ -1,18 +1,22 @@
 /* Runs a read and sends what it made: JSON, text, a stream, or nothing yet. A long poll that wakes
  * is run again from its admission on, so a key revoked meanwhile learns nothing. */
 #include <float.h>
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "daemon/call.h"
-#include "daemon/log.h"
 #include "daemon/polls.h"
 #include "daemon/readers.h"
+
+#define STREAM_HELD_BYTES ((size_t)1 << 20) /* what a stream counts as: about one part */
 
 void call_release_read(struct call *call)
 {
     request_release(&call->read.req);
     call->read = (struct read){0};
     arena_free(&call->read_arena);
+    if (call->read_reply) /* an agent's holds its jobs' secrets */
+        sodium_memzero(call->read_reply, strlen(call->read_reply));
     free(call->read_reply);
     call->read_reply = NULL;
 }
@@ -29,80 +33,88 @@ static int run_route(struct tx *tx, void *context)
     req->route = call->route;
     req->query = query ? query + 1 : NULL;
     memcpy(req->params, call->params, sizeof req->params);
-    int result = read_run(&call->read, call->reader_key);
+    int result = read_run(&call->read, call->key);
     req->tx = NULL;
     call->err = req->err;
     return result;
 }
 
-static int authenticate_and_read(struct call *call)
+static void run_read(void *context)
 {
-    if (!call->was_held && !(call->route->roles & ROLE_PUBLIC)) {
-        struct signed_request checked;
+    struct call *call = context;
 
-        if (call_authenticate(call, false, &checked) < 0)
-            return -1;
-        call->reader_key = checked.key;
-    }
-    if (readers_run(call->dispatcher->readers, &call->read_arena, run_route, call, &call->err) < 0)
-        return -1;
-    if (!call->read.content_type)
+    call->failed =
+        readers_run(call->dispatcher->readers, &call->read_arena, run_route, call, &call->err) < 0;
+    if (call->failed && call->err.kind >= ERROR_INTERNAL)
+        call_log_failure(call, &call->err);
+    if (!call->failed && !call->read.content_type) {
         call->read_reply =
             json_dumps(call->read.req.reply, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
-    return 0;
+        request_release(&call->read.req); /* a slow client is to hold the text alone */
+    }
 }
 
-static void run_read(uv_work_t *work)
+static void read_in_turn(struct call *call, void (*run)(void *call), void (*done)(void *call))
 {
-    struct call *call = work->data;
-
-    call->failed = authenticate_and_read(call) < 0;
-    if (call->failed && call->err.kind >= ERROR_INTERNAL)
-        log_failure(call->route->pattern, &call->err);
+    call->queued_read = (struct queued_read){run, done, call};
+    read_queue_add(call->dispatcher->reads, &call->caller.party, &call->queued_read);
 }
-
-struct part {
-    const struct stream *stream;
-    struct buf *out;
-};
 
 static int fill_part(struct tx *tx, void *context)
 {
-    const struct part *part = context;
+    const struct call *call = context;
 
-    return part->stream->fill(part->stream->state, tx, part->out);
+    return call->read.stream.fill(call->read.stream.state, tx, call->stream_part);
 }
 
-static int fill_stream(void *state, struct buf *out)
+static void run_fill(void *context)
 {
-    struct call *call = state;
-    struct part part = {&call->read.stream, out};
+    struct call *call = context;
     arena_auto arena = {0};
     struct error *err = &call->read.req.err;
-    int more = readers_run(call->dispatcher->readers, &arena, fill_part, &part, err);
 
-    if (more < 0)
-        log_failure(call->route->pattern, err);
-    return more;
+    call->stream_more = readers_run(call->dispatcher->readers, &arena, fill_part, call, err);
+    if (call->stream_more < 0)
+        call_log_failure(call, err);
+}
+
+static void on_filled(void *context)
+{
+    const struct call *call = context;
+
+    http_filled(call->exchange, call->stream_more);
+}
+
+/* Each part takes a turn of its own, so a long export holds nobody up. */
+static void fill_stream(void *state, struct buf *out)
+{
+    struct call *call = state;
+
+    call->stream_part = out;
+    read_in_turn(call, run_fill, on_filled);
 }
 
 static void send_reply(struct call *call)
 {
     const struct read *read = &call->read;
+    const char *text = read->content_type ? read->text : call->read_reply;
+    size_t length = read->stream.fill ? STREAM_HELD_BYTES : strlen(text);
 
+    if (http_hold_bytes(call->exchange, length, &call->err) < 0) {
+        http_refuse(call->exchange, &call->err);
+        return;
+    }
     if (read->security_policy)
         http_add_header(call->exchange, "Content-Security-Policy", read->security_policy);
     if (read->stream.filename)
         http_add_header(
             call->exchange, "Content-Disposition",
             arena_printf(&call->arena, "attachment; filename=\"%s\"", read->stream.filename));
-    if (!read->content_type)
-        http_reply(call->exchange, 200, JSON_CONTENT_TYPE, call->read_reply,
-                   strlen(call->read_reply));
-    else if (read->stream.fill)
+    if (read->stream.fill)
         http_stream(call->exchange, read->content_type, fill_stream);
     else
-        http_reply(call->exchange, 200, read->content_type, read->text, strlen(read->text));
+        http_reply(call->exchange, 200, read->content_type ? read->content_type : JSON_CONTENT_TYPE,
+                   text, length);
 }
 
 static void read_again(void *context)
@@ -132,12 +144,11 @@ static void hold_or_reply(struct call *call)
         http_refuse(call->exchange, &call->err);
 }
 
-static void on_read_done(uv_work_t *work, int status)
+static void on_read_done(void *context)
 {
-    struct call *call = work->data;
+    struct call *call = context;
     const struct dispatcher *dispatcher = call->dispatcher;
 
-    (void)status;
     if (call->failed) {
         http_refuse(call->exchange, &call->err);
         return;
@@ -152,5 +163,5 @@ static void on_read_done(uv_work_t *work, int status)
 void call_read(struct call *call)
 {
     call->poll_mark = polls_mark(call->dispatcher->polls);
-    uv_queue_work(call->dispatcher->loop, &call->work, run_read, on_read_done);
+    read_in_turn(call, run_read, on_read_done);
 }

@@ -39,8 +39,27 @@ static int read_no_limit(const struct daemon_option *option, const char *text, s
 {
     (void)text;
     (void)err;
-    *(int64_t *)option->value = NONE;
+    *(struct limit_settings *)option->value = (struct limit_settings){NONE, NONE, NONE, NONE, NONE};
     return 0;
+}
+
+static int read_proxy(const struct daemon_option *option, const char *text, struct error *err)
+{
+    struct address *proxy = option->value;
+
+    if (!address_parse(text, proxy) || IN6_IS_ADDR_UNSPECIFIED(&proxy->ip))
+        return fail_usage(err, "--%s takes one IP address, such as 10.0.0.2.", option->name);
+    return 0;
+}
+
+static int read_log_level(const struct daemon_option *option, const char *text, struct error *err)
+{
+    for (enum log_level level = 0; log_level_names[level]; level++)
+        if (text_equal(log_level_names[level], text)) {
+            *(enum log_level *)option->value = level;
+            return 0;
+        }
+    return fail_usage(err, "--%s takes error, warning or info.", option->name);
 }
 
 static int read_admin_key(const struct daemon_option *option, const char *text, struct error *err)
@@ -88,10 +107,28 @@ static const struct daemon_option serve_rows[] = {
     DATA_OPTION(&serve.data),
     {"listen", "HOST:PORT", "where to serve; port 0 picks a free one", read_address, &serve.address,
      "127.0.0.1:8470"},
+    {"allow-plain-http", NULL, "let it listen beyond loopback, although it does not speak TLS",
+     option_read_flag, &serve.allows_plain_http},
+    {"trusted-proxy", "ADDRESS",
+     "the peer whose X-Forwarded-For and X-Request-Id are believed (default: any on loopback)",
+     read_proxy, &serve.trusted_proxy},
+    {"metrics-listen", "HOST:PORT", "where to serve /metrics for Prometheus (default: nowhere)",
+     read_address, &serve.metrics_address},
+    {"log-level", "LEVEL", "error, warning, or info, which logs every request", read_log_level,
+     &serve.log_level, "info"},
     {"rate-limit", "N",
      "requests a second for each key, of which 30 seconds' worth may come at once",
-     option_read_count, &serve.requests_per_s, "2000", .max = 1000000},
-    {"no-rate-limit", NULL, "lift that limit", read_no_limit, &serve.requests_per_s},
+     option_read_count, &serve.limits.key_requests_per_s, "2000", .max = 1000000},
+    {"address-rate-limit", "N", "the same for each address", option_read_count,
+     &serve.limits.address_requests_per_s, "3000", .max = 1000000},
+    {"address-connections", "N", "connections of each address but the trusted proxy's",
+     option_read_count, &serve.limits.address_connections, "2000", .max = 1000000},
+    {"address-registrations", "N", "registrations an hour from each address", option_read_count,
+     &serve.limits.address_registrations_per_hour, "20", .max = 1000000},
+    {"queued-jobs", "N", "jobs that each tenant may have queued", option_read_count,
+     &serve.limits.tenant_queued_jobs, "100000", .max = 100000000},
+    {"no-rate-limit", NULL, "lift the five limits above, but for any that is given after this",
+     read_no_limit, &serve.limits},
     {"request-timeout", "SECONDS", "the time allowed to send a request", option_read_count,
      &serve.request_timeout_s, "30", .max = HOUR_S},
     {"notice-hook", "COMMAND", "run it for each notice, given as JSON on its input",

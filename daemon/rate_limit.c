@@ -1,6 +1,5 @@
 #include "daemon/rate_limit.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <uthash.h>
 #include <uv.h>
@@ -12,24 +11,25 @@
 
 /* A bucket is one number: each request puts off the moment at which it is full again. */
 struct bucket {
-    struct text key;
+    struct text name;
     int64_t full_at_ns;
     UT_hash_handle hh;
 };
 
 struct rate_limit {
-    pthread_mutex_t mutex;
-    int64_t requests_per_s;
+    int64_t step_ns, burst_ns;
     struct bucket *buckets; /* oldest first */
 };
 
-struct rate_limit *rate_limit_create(int64_t requests_per_s)
+struct rate_limit *rate_limit_create(int64_t count, int64_t period_s, int64_t burst_s)
 {
+    if (count == NONE)
+        return NULL;
     struct rate_limit *limit = xcalloc(1, sizeof *limit);
 
-    assert(requests_per_s > 0);
-    pthread_mutex_init(&limit->mutex, NULL);
-    limit->requests_per_s = requests_per_s;
+    assert(count > 0);
+    limit->step_ns = period_s * SECOND_NS / count;
+    limit->burst_ns = burst_s * SECOND_NS;
     return limit;
 }
 
@@ -48,40 +48,34 @@ void rate_limit_destroy(struct rate_limit *limit)
         return;
     while (limit->buckets)
         forget_oldest(limit);
-    pthread_mutex_destroy(&limit->mutex);
     free(limit);
 }
 
-static struct bucket *bucket_of(struct rate_limit *limit, const char *key)
+static struct bucket *bucket_of(struct rate_limit *limit, const char *name)
 {
     struct bucket *bucket;
 
-    HASH_FIND_STR(limit->buckets, key, bucket);
+    HASH_FIND_STR(limit->buckets, name, bucket);
     if (bucket)
         return bucket;
     if (HASH_COUNT(limit->buckets) >= BUCKETS_MAX)
         forget_oldest(limit);
     bucket = xcalloc(1, sizeof *bucket);
-    snprintf(bucket->key.s, sizeof bucket->key.s, "%s", key);
-    HASH_ADD_STR(limit->buckets, key.s, bucket);
+    snprintf(bucket->name.s, sizeof bucket->name.s, "%s", name);
+    HASH_ADD_STR(limit->buckets, name.s, bucket);
     return bucket;
 }
 
-int rate_limit_take(struct rate_limit *limit, const char *key, struct error *err)
+bool rate_limit_take(struct rate_limit *limit, const char *name)
 {
+    if (!limit)
+        return true;
     int64_t now_ns = (int64_t)uv_hrtime();
+    struct bucket *bucket = bucket_of(limit, name);
+    int64_t full_at_ns = max64(bucket->full_at_ns, now_ns) + limit->step_ns;
 
-    pthread_mutex_lock(&limit->mutex);
-    struct bucket *bucket = bucket_of(limit, key);
-    int64_t full_at_ns = max64(bucket->full_at_ns, now_ns) + SECOND_NS / limit->requests_per_s;
-    bool allowed = full_at_ns - now_ns <= RATE_LIMIT_BURST_S * SECOND_NS;
-    if (allowed)
-        bucket->full_at_ns = full_at_ns;
-    pthread_mutex_unlock(&limit->mutex);
-
-    if (!allowed)
-        return fail_with(err, ERROR_BUSY, "rate_limited",
-                         "This key may make %" PRId64 " requests a second. Wait, then try again.",
-                         limit->requests_per_s);
-    return 0;
+    if (full_at_ns - now_ns > limit->burst_ns)
+        return false;
+    bucket->full_at_ns = full_at_ns;
+    return true;
 }

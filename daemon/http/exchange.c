@@ -7,13 +7,29 @@
 #include "common/money.h"
 #include "daemon/http/internal.h"
 
-#define ALL_BODIES_MAX_BYTES ((size_t)256 << 20)
+#define QUERY_PARAMETERS_MAX 100
 #define DISCARDED_MAX_BYTES ((size_t)16 << 20)
 
 /* Were one of these repeated, two readers could each believe a different one. */
 static const char *const single_headers[] = {"Content-Length", "Transfer-Encoding", "Host",
                                              "Content-Type",   "Content-Digest",    "Signature",
                                              "Signature-Input"};
+
+/* libmicrohttpd goes on to split the query into a fixed space, and never answers if that runs out.
+ * Nothing here uses its pieces, so it is left an empty query. */
+static void check_query(struct http_exchange *exchange, const char *target)
+{
+    char *query = strchr(target, '?');
+    size_t count = 1;
+
+    for (const char *each = query; each && *each; each++)
+        count += *each == '&';
+    if (!query || count <= QUERY_PARAMETERS_MAX)
+        return;
+    query[1] = '\0';
+    error_set(&exchange->refusal, ERROR_MALFORMED, "too_many_parameters", "",
+              "A query may have at most %d parameters. Send fewer.", QUERY_PARAMETERS_MAX);
+}
 
 /* Only this callback sees the target before it is decoded, and signatures cover it as sent. */
 void *exchange_begin(void *server, const char *target, struct MHD_Connection *mhd)
@@ -28,13 +44,51 @@ void *exchange_begin(void *server, const char *target, struct MHD_Connection *mh
     connection->deadline_ms = uv_now(owner->loop) + owner->request_timeout_ms;
     exchange->connection = connection;
     exchange->request.target = arena_strdup(&exchange->arena, target ? target : "");
+    exchange->facts.received_ns = uv_hrtime();
+    check_query(exchange, target ? target : "");
     return exchange;
+}
+
+/* Any body may carry a secret. */
+static void wipe_body(struct buf *body)
+{
+    if (body->data)
+        sodium_memzero(body->data, body->length);
+    buf_free(body);
+}
+
+/* Moves it by hand, since realloc would leave a copy behind. */
+static void extend_body(struct buf *body, const char *bytes, size_t count)
+{
+    if (body->length > 0 && body->length + count >= body->capacity) {
+        struct buf larger = {.capacity = 2 * (body->length + count)};
+        larger.data = xreallocarray(NULL, larger.capacity, 1);
+        buf_append(&larger, body->data, body->length);
+        wipe_body(body);
+        *body = larger;
+    }
+    buf_append(body, bytes, count);
 }
 
 static void drop_body(struct http_exchange *exchange)
 {
-    exchange->connection->server->body_bytes -= exchange->body.length;
-    buf_free(&exchange->body);
+    share_release_bytes(exchange);
+    wipe_body(&exchange->body);
+}
+
+const struct http_facts *http_facts(const struct http_exchange *exchange)
+{
+    return &exchange->facts;
+}
+
+void http_allow_body(struct http_exchange *exchange, size_t max_bytes)
+{
+    exchange->body_limit = max_bytes;
+}
+
+void http_turn_away(struct http_exchange *exchange, const struct error *err)
+{
+    exchange->refusal = *err;
 }
 
 void exchange_end(struct connection *connection)
@@ -44,10 +98,10 @@ void exchange_end(struct connection *connection)
     if (!exchange)
         return;
     assert(!exchange->suspended);
-    if (exchange->accepted) {
+    if (exchange->state)
         connection->server->handler.release(exchange->state);
+    if (exchange->accepted)
         connection->server->accepted--;
-    }
     if (exchange->response)
         MHD_destroy_response(exchange->response);
     drop_body(exchange);
@@ -120,6 +174,11 @@ static int check_head(const struct http_exchange *exchange, struct error *err)
     const char *coding = MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Transfer-Encoding");
     int64_t body_bytes = 0;
 
+    if (exchange->connection->is_surplus)
+        return fail_with(err, ERROR_BUSY, "too_many_connections",
+                         "One address may have %" PRId64
+                         " connections. Close some, then try again.",
+                         exchange->connection->server->settings.address_connections_max);
     if (check_header_names(&exchange->request, err) < 0)
         return -1;
     if (coding && (length || strcasecmp(coding, "chunked") != 0))
@@ -134,7 +193,8 @@ static int check_head(const struct http_exchange *exchange, struct error *err)
 
 static enum MHD_Result send_response(struct http_exchange *exchange)
 {
-    return MHD_queue_response(exchange->connection->mhd, exchange->status, exchange->response);
+    return MHD_queue_response(exchange->connection->mhd, (unsigned)exchange->facts.status,
+                              exchange->response);
 }
 
 static enum MHD_Result receive_head(struct http_exchange *exchange, const char *method)
@@ -148,7 +208,8 @@ static enum MHD_Result receive_head(struct http_exchange *exchange, const char *
     exchange->headers = ARENA_NEW(&exchange->arena, struct header, (size_t)count);
     exchange->request.headers = exchange->headers;
     MHD_get_connection_values(connection->mhd, MHD_HEADER_KIND, copy_header, exchange);
-    exchange->body_limit = handler->body_limit(handler->context, &exchange->request);
+    origin_of_exchange(exchange);
+    exchange->state = handler->begin(handler->context, exchange, &exchange->request);
     if (check_head(exchange, &err) == 0)
         return MHD_YES;
 
@@ -158,14 +219,11 @@ static enum MHD_Result receive_head(struct http_exchange *exchange, const char *
     return send_response(exchange);
 }
 
-static int check_room(const struct http_exchange *exchange, size_t more_bytes, struct error *err)
+static int check_room(struct http_exchange *exchange, size_t more_bytes, struct error *err)
 {
     if (exchange->received_bytes > exchange->body_limit)
         return refuse_size(exchange, err);
-    if (exchange->connection->server->body_bytes + more_bytes > ALL_BODIES_MAX_BYTES)
-        return fail_with(err, ERROR_UNAVAILABLE, "busy",
-                         "Too many large requests are arriving at once. Try again shortly.");
-    return 0;
+    return http_hold_bytes(exchange, more_bytes, err);
 }
 
 /* libmicrohttpd cannot reply in the middle of a body, so a refused one is read and discarded. */
@@ -176,8 +234,7 @@ static enum MHD_Result receive_body(struct http_exchange *exchange, const char *
         drop_body(exchange);
         return exchange->received_bytes > DISCARDED_MAX_BYTES ? MHD_NO : MHD_YES;
     }
-    buf_append(&exchange->body, bytes, count);
-    exchange->connection->server->body_bytes += count;
+    extend_body(&exchange->body, bytes, count);
     return MHD_YES;
 }
 
@@ -186,6 +243,7 @@ static void hand_over(struct http_exchange *exchange)
     struct http_server *server = exchange->connection->server;
 
     exchange->connection->deadline_ms = 0;
+    exchange->facts.received_ns = uv_hrtime();
     if (server->stopped)
         error_set(&exchange->refusal, ERROR_UNAVAILABLE, "stopping", "",
                   "The server is stopping and has done nothing. Try again shortly.");
@@ -197,7 +255,7 @@ static void hand_over(struct http_exchange *exchange)
     exchange->request.body_length = exchange->body.length;
     exchange->accepted = true;
     server->accepted++;
-    exchange->state = server->handler.accept(server->handler.context, exchange, &exchange->request);
+    server->handler.accept(exchange->state);
 }
 
 /* Called for the head, for each part of the body, at its end, and again on resuming. */

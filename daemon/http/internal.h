@@ -2,6 +2,7 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <sodium.h>
 
 #include "common/arena.h"
 #include "daemon/http/http.h"
@@ -10,7 +11,10 @@ struct http_server {
     uv_loop_t *loop;
     struct MHD_Daemon *mhd;
     struct http_handler handler;
+    struct http_settings settings;
     uint64_t request_timeout_ms;
+    uint64_t exchanges_begun;
+    unsigned char id_key[crypto_shorthash_KEYBYTES];
 
     uv_poll_t readable;
     uv_async_t run_soon;
@@ -19,8 +23,9 @@ struct http_server {
 
     struct connection *connections;
     struct lingerer *lingerers;
-    size_t accepted;   /* exchanges handed over and not yet released */
-    size_t body_bytes; /* of all requests together */
+    size_t accepted; /* exchanges handed over and not yet released */
+    struct share *shares;
+    size_t held_bytes; /* of all shares together */
 
     void (*stopped)(void *context); /* set while stopping */
     void *stopped_context;
@@ -31,6 +36,10 @@ struct connection {
     struct http_server *server;
     struct MHD_Connection *mhd;
     int fd;
+    struct address_names peer;
+    bool is_proxy;
+    struct share *share;  /* NULL if its peer's connections are not counted */
+    bool is_surplus;      /* one too many for its peer */
     uint64_t deadline_ms; /* for sending a request; 0 while the server has the turn */
     bool has_unread_body;
     struct http_exchange *exchange;
@@ -42,22 +51,23 @@ struct http_exchange {
     struct arena arena;
     struct http_request request;
     struct header *headers;
+    struct http_facts facts;
+    struct share *share; /* NULL until it holds many bytes */
+    size_t held_bytes;
     struct buf body;
     size_t body_limit, received_bytes;
-    struct error refusal; /* found while the body arrived; its kind is 0 if there is none */
+    struct error refusal; /* found before the body ended; its kind is 0 if there is none */
     bool accepted, suspended;
     void *state;
 
     struct reply_header *reply_headers;
     struct MHD_Response *response;
-    unsigned status;
 
     struct {
         http_fill_fn *fill;
-        uv_work_t work;
         struct buf part;
         size_t sent_bytes;
-        int more; /* what `fill` last returned */
+        int more; /* as for http_filled */
     } stream;
 };
 
@@ -72,6 +82,17 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *mhd, const ch
 void exchange_end(struct connection *connection);
 void exchange_suspend(struct http_exchange *exchange);
 void exchange_resume(struct http_exchange *exchange);
+
+/* origin.c */
+void origin_of_connection(struct connection *connection);
+/* Sets the client and the id in the exchange's facts. */
+void origin_of_exchange(struct http_exchange *exchange);
+
+/* shares.c */
+/* Returns how many connections its peer now has beyond the most that it may. */
+int64_t share_add_connection(struct connection *connection);
+void share_remove_connection(struct connection *connection);
+void share_release_bytes(struct http_exchange *exchange);
 
 /* linger.c */
 void linger_start(struct http_server *server, int fd);

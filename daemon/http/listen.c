@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/money.h"
+#include "daemon/http/address.h"
 
 bool listen_parse(const char *text, struct listen_address *address)
 {
@@ -55,7 +56,25 @@ static int64_t port_of(int fd)
     return ntohs(bound.any.sa_family == AF_INET6 ? bound.v6.sin6_port : bound.v4.sin_port);
 }
 
-int listen_open(struct listen_address *address, struct error *err)
+static bool are_all_loopback(const struct addrinfo *places)
+{
+    for (const struct addrinfo *place = places; place; place = place->ai_next)
+        if (!address_is_loopback(address_of_socket(place->ai_addr)))
+            return false;
+    return true;
+}
+
+static int listen_on_first(const struct addrinfo *places)
+{
+    int fd = -1;
+
+    for (const struct addrinfo *place = places; place && fd < 0; place = place->ai_next)
+        fd = listen_on(place);
+    return fd;
+}
+
+int listen_open(struct listen_address *address, const char *option, bool beyond_loopback,
+                struct error *err)
 {
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *places;
@@ -65,16 +84,20 @@ int listen_open(struct listen_address *address, struct error *err)
     snprintf(port.s, sizeof port.s, "%" PRId64, address->port);
     int status = getaddrinfo(address->host, port.s, &hints, &places);
     if (status != 0)
-        return fail_system(err,
-                           "Cannot listen on %s: %s. Give --listen an address of this machine.",
-                           address->host, gai_strerror(status));
-    for (const struct addrinfo *place = places; place && fd < 0; place = place->ai_next)
-        fd = listen_on(place);
-    int reason = errno;
+        return fail_system(err, "Cannot listen on %s: %s. Give %s an address of this machine.",
+                           address->host, gai_strerror(status), option);
+    if (!beyond_loopback && !are_all_loopback(places))
+        (void)fail_system(
+            err,
+            "%s %s would serve plain HTTP beyond loopback. Listen on 127.0.0.1 behind "
+            "a proxy that speaks TLS, or if the network is private, add "
+            "--allow-plain-http.",
+            option, address->host);
+    else if ((fd = listen_on_first(places)) < 0)
+        (void)fail_system(err, "Cannot listen on %s, port %s: %s. Choose another with %s.",
+                          address->host, port.s, strerror(errno), option);
+    else
+        address->port = port_of(fd);
     freeaddrinfo(places);
-    if (fd < 0)
-        return fail_system(err, "Cannot listen on %s, port %s: %s. Choose another with --listen.",
-                           address->host, port.s, strerror(reason));
-    address->port = port_of(fd);
     return fd;
 }

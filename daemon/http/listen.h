@@ -13,5 +13,7 @@ struct listen_address {
 /* Reads "HOST:PORT" or "[IPV6]:PORT". */
 bool listen_parse(const char *text, struct listen_address *address);
 
-/* Returns the socket, or -1. A port of 0 is replaced by the one that the system picked. */
-int listen_open(struct listen_address *address, struct error *err);
+/* Returns the socket, or -1 with a sentence that names `option`. A port of 0 is replaced by the one
+ * that the system picked. */
+int listen_open(struct listen_address *address, const char *option, bool beyond_loopback,
+                struct error *err);

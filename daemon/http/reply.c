@@ -28,6 +28,7 @@ static void respond(struct http_exchange *exchange, int status, const char *cont
     assert(response && !exchange->response);
     MHD_add_response_header(response, "Content-Type", content_type);
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "X-Request-Id", exchange->facts.id.s);
     if (status == ERROR_BUSY || status == ERROR_UNAVAILABLE)
         MHD_add_response_header(response, "Retry-After", "1");
     if (exchange->connection->server->stopped)
@@ -37,37 +38,48 @@ static void respond(struct http_exchange *exchange, int status, const char *cont
     if (!MHD_get_response_header(response, "Cache-Control"))
         MHD_add_response_header(response, "Cache-Control", "no-store");
     exchange->response = response;
-    exchange->status = (unsigned)status;
+    exchange->facts.status = status;
     exchange_resume(exchange);
+}
+
+/* A refusal of the request itself is repeated word for word to a retry, so only the problems that
+ * lie with the pool name their request. */
+static void send_problem(struct http_exchange *exchange, int status, json_t *problem)
+{
+    exchange->facts.problem_code =
+        arena_strdup(&exchange->arena, json_string_value(json_object_get(problem, "code")));
+    if (status >= ERROR_BUSY)
+        json_object_set_new(problem, "request_id", json_string(exchange->facts.id.s));
+
+    char *text = json_dumps(problem, JSON_COMPACT);
+    respond(exchange, status, PROBLEM_CONTENT_TYPE,
+            MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
 }
 
 void http_reply(struct http_exchange *exchange, int status, const char *content_type,
                 const char *body, size_t length)
 {
-    respond(exchange, status, content_type,
-            MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_PERSISTENT));
+    json_auto_t *problem =
+        text_equal(content_type, PROBLEM_CONTENT_TYPE) ? json_loadb(body, length, 0, NULL) : NULL;
+
+    if (problem)
+        send_problem(exchange, status, problem);
+    else
+        respond(exchange, status, content_type,
+                MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_PERSISTENT));
 }
 
 void http_refuse(struct http_exchange *exchange, const struct error *err)
 {
     json_auto_t *problem = problem_to_json(err);
-    char *text = json_dumps(problem, JSON_COMPACT);
 
-    respond(exchange, (int)err->kind, PROBLEM_CONTENT_TYPE,
-            MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+    send_problem(exchange, (int)err->kind, problem);
 }
 
-static void fill_part(uv_work_t *work)
+void http_filled(struct http_exchange *exchange, int more)
 {
-    struct http_exchange *exchange = work->data;
-
-    exchange->stream.more = exchange->stream.fill(exchange->state, &exchange->stream.part);
-}
-
-static void on_part_filled(uv_work_t *work, int status)
-{
-    (void)status;
-    exchange_resume(work->data);
+    exchange->stream.more = more;
+    exchange_resume(exchange);
 }
 
 /* Without chunks, as in HTTP/1.0, an orderly close would look like the end of the body. Connecting
@@ -111,8 +123,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     exchange_suspend(exchange);
     buf_clear(&exchange->stream.part);
     exchange->stream.sent_bytes = 0;
-    uv_queue_work(exchange->connection->server->loop, &exchange->stream.work, fill_part,
-                  on_part_filled);
+    exchange->stream.fill(exchange->state, &exchange->stream.part);
     return 0;
 }
 
@@ -120,7 +131,6 @@ void http_stream(struct http_exchange *exchange, const char *content_type, http_
 {
     exchange->stream.fill = fill;
     exchange->stream.more = 1;
-    exchange->stream.work.data = exchange;
     respond(exchange, MHD_HTTP_OK, content_type,
             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
                                               exchange, NULL));

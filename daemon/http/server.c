@@ -9,9 +9,9 @@
 #include "common/memory.h"
 #include "daemon/http/internal.h"
 
-#define CONNECTIONS_MAX 10000
-#define SPARE_FILES 256 /* for the database, its readers and lingering sockets */
-#define IDLE_S 120      /* longer than a proxy keeps an idle connection */
+#define SURPLUS_TOLD_MAX 64 /* of one peer; its further connections are closed without a word */
+#define SPARE_FILES 256     /* for the database, its readers and lingering sockets */
+#define IDLE_S 120          /* longer than a proxy keeps an idle connection */
 #define SWEEP_MS 1000
 #define STOP_GRACE_MS 10000 /* for slow readers of the last replies */
 
@@ -99,6 +99,11 @@ static struct connection *connection_open(struct http_server *server, struct MHD
     connection->mhd = mhd;
     connection->fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     connection->deadline_ms = uv_now(server->loop) + server->request_timeout_ms;
+    origin_of_connection(connection);
+    int64_t surplus = share_add_connection(connection);
+    connection->is_surplus = surplus > 0;
+    if (surplus > SURPLUS_TOLD_MAX)
+        shutdown(connection->fd, SHUT_RDWR);
     DL_APPEND(server->connections, connection);
     if (!uv_is_active((uv_handle_t *)&server->sweep))
         uv_timer_start(&server->sweep, on_sweep, SWEEP_MS, SWEEP_MS);
@@ -112,6 +117,7 @@ static void connection_close(struct connection *connection)
     exchange_end(connection); /* some refusals skip the completion callback */
     if (connection->has_unread_body)
         linger_start(server, connection->fd);
+    share_remove_connection(connection);
     DL_DELETE(server->connections, connection);
     free(connection);
     server_run_soon(server); /* at the limit, accepting resumes only in another run */
@@ -140,17 +146,17 @@ static void on_completed(void *context, struct MHD_Connection *mhd, void **excha
 }
 
 /* Raises the limit on open files as far as is useful, and stays within what it gets. */
-static unsigned connection_limit(void)
+static unsigned connection_limit(int64_t connections_max)
 {
     struct rlimit files = {0};
 
     getrlimit(RLIMIT_NOFILE, &files);
-    rlim_t wanted = CONNECTIONS_MAX + SPARE_FILES;
+    rlim_t wanted = (rlim_t)connections_max + SPARE_FILES;
     struct rlimit raised = {wanted < files.rlim_max ? wanted : files.rlim_max, files.rlim_max};
-    if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
+    if (raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
     int64_t count = (int64_t)files.rlim_cur;
-    return (unsigned)min64(CONNECTIONS_MAX, max64(count - SPARE_FILES, count / 2));
+    return (unsigned)min64(connections_max, max64(count - SPARE_FILES, count / 2));
 }
 
 static void watch(struct http_server *server)
@@ -174,12 +180,14 @@ struct http_server *http_start(uv_loop_t *loop, const struct http_settings *sett
 
     server->loop = loop;
     server->handler = *handler;
+    server->settings = *settings;
+    randombytes_buf(server->id_key, sizeof server->id_key);
     server->request_timeout_ms = (uint64_t)settings->request_timeout_s * 1000;
     /* clang-format off */
     server->mhd = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_step, server,
         MHD_OPTION_LISTEN_SOCKET, settings->listener,
-        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_LIMIT, connection_limit(settings->connections_max),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_S,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,

@@ -66,6 +66,8 @@ def test_a_full_disk_leaves_nothing(tmp_path, room):
     ("init --data pool --admin-key admin.pem", "--admin-key"),
     ("serve --data pool --rehearsal 2026-03-02T00:00:00Z", "--rehearsal"),
     ("serve --data pool --listen 127.0.0.1:70000", "HOST:PORT"),
+    ("serve --data pool --log-level loud", "warning"),
+    ("serve --data pool --trusted-proxy proxy", "IP address"),
     ("serve --data pool --rate-limit 0", "--rate-limit")])
 def test_wrong_usage_is_named(gpupoold, tmp_path, arguments, named):
     done = gpupoold(*arguments.split(), status=2)

@@ -112,7 +112,9 @@ def test_a_hook_that_hangs_is_killed_with_its_children_and_given_up(pool, member
 
     first, second = lines(pool.scratch / "children")
     eventually(lambda: is_gone(first) and is_gone(second))
-    assert "given up: n1, try 2: It did not finish in time" in pool.log.read_text()
+    last = pool.logged_errors()[-1]
+    assert last["message"].endswith("given up")
+    assert last["detail"].startswith("n1, try 2: It did not finish in time")
 
 
 def test_a_damaged_cursor_is_refused_and_kept(pool):

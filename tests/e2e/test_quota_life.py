@@ -67,7 +67,7 @@ def test_a_job_goes_only_to_its_quotas_providers(pool, admin, cloud, member):
     assert why(pool, second)["reason"] == "quota_limits"
     admin.patch(GRANT, providers=[])
     assert cloud.attempt(second)
-    assert pool.log.read_text() == ""
+    assert pool.logged_errors() == []
 
 
 def test_a_limit_on_gpus_binds_the_whole_award_and_nothing_else(pool, admin, cloud, member, vision):
@@ -91,7 +91,7 @@ def test_a_limit_on_gpus_binds_the_whole_award_and_nothing_else(pool, admin, clo
     cloud.run(beside, 60)
     cloud.report(running, 120, "completed")
     assert [pool.job(job)["state"] for job in (waiting, would_delay)] == ["assigned", "queued"]
-    assert pool.log.read_text() == ""
+    assert pool.logged_errors() == []
 
 
 def test_terms_that_cannot_be_are_refused(pool, admin, vision):

@@ -74,4 +74,4 @@ def test_bound_jobs_get_their_gpus_and_the_bill_is_what_was_booked(make_pool, se
     assert {row["kind"] for row in manager.export()} == {"reserved", "idle"}
     assert pick(pool.quota(), "used_gpu_seconds", "held_gpu_seconds", "subsidy_held", "gross") == (
         11 * TERM_HOURS * HOUR, 0, "0.00", str(price))
-    assert "recording a decision" not in pool.log.read_text()
+    assert pool.logged_errors() == []

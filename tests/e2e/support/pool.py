@@ -103,9 +103,17 @@ class Pool:
     def kill(self):
         self.end(signal.SIGKILL)
 
-    def restart(self):
+    def restart(self, *options):
         self.stop()
-        self.start()
+        self.start(*options)
+
+    def log_lines(self):
+        """Stops the daemon, which may not have written them all yet."""
+        self.stop()
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+    def logged_errors(self):
+        return [line for line in self.log_lines() if line["level"] == "error"]
 
     def close(self):
         """Whatever a test did, its ledger must verify, its tables must follow from it, and its

@@ -1,0 +1,88 @@
+#include "daemon/read_queue.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+#define CORES_USED_MAX 16
+
+struct read_queue {
+    uv_loop_t *loop;
+    struct turns *turns;
+    int64_t free_threads;
+};
+
+static int64_t cores(void)
+{
+    return min64(uv_available_parallelism(), CORES_USED_MAX);
+}
+
+static int64_t reading_threads(void)
+{
+    return max64(cores(), 4);
+}
+
+void read_queue_size_thread_pool(void)
+{
+    struct text count;
+
+    snprintf(count.s, sizeof count.s, "%" PRId64, reading_threads() + cores());
+    setenv("UV_THREADPOOL_SIZE", count.s, true);
+}
+
+struct read_queue *read_queue_create(uv_loop_t *loop)
+{
+    struct read_queue *queue = xcalloc(1, sizeof *queue);
+
+    *queue = (struct read_queue){loop, turns_create(reading_threads() / 2), reading_threads()};
+    return queue;
+}
+
+void read_queue_destroy(struct read_queue *queue)
+{
+    turns_destroy(queue->turns);
+    free(queue);
+}
+
+static void run(uv_work_t *work)
+{
+    const struct queued_read *read = work->data;
+
+    read->run(read->context);
+}
+
+static void start_what_fits(struct read_queue *queue);
+
+static void on_done(uv_work_t *work, int status)
+{
+    struct queued_read *read = work->data;
+    struct read_queue *queue = read->queue;
+
+    (void)status;
+    turns_finish(queue->turns, &read->turn);
+    queue->free_threads++;
+    start_what_fits(queue);
+    read->done(read->context);
+}
+
+static void start_what_fits(struct read_queue *queue)
+{
+    for (struct turn *turn; queue->free_threads > 0 && (turn = turns_take(queue->turns));) {
+        struct queued_read *read = turn->owner;
+        queue->free_threads--;
+        uv_queue_work(queue->loop, &read->work, run, on_done);
+    }
+}
+
+void read_queue_add(struct read_queue *queue, const struct party *party, struct queued_read *read)
+{
+    read->queue = queue;
+    read->work.data = read;
+    turns_add(queue->turns, party, &read->turn, read);
+    start_what_fits(queue);
+}
+
+const struct turns *read_queue_turns(const struct read_queue *queue)
+{
+    return queue->turns;
+}
