@@ -85,7 +85,7 @@ static void write_files(struct buf *out, const struct directory *directory, stru
                 file_status(arena_printf(arena, "%s-wal", directory->database)).st_size,
                 "The size of its write-ahead log.");
     write_gauge(out, "gpupool_last_backup_time_seconds",
-                file_status(arena_printf(arena, "%s/last-backup", directory->path)).st_mtime,
+                file_status(directory->last_backup).st_mtime,
                 "When a backup was last made and verified, or 0.");
     if (fstatvfs(directory->fd, &disk) < 0)
         return;
