@@ -5,14 +5,13 @@ import http.client
 import json
 import resource
 import signal
-import socket
 import sqlite3
 import subprocess
 
 import pytest
 
-from support.client import Reply
-from support.pool import BIN, PATIENCE_S
+from support.pool import BIN
+from support.wire import begin_reply, connect, exchange, head, receive
 
 ATTEMPTS = "/v1/providers/cloud/clusters/main/attempts"
 FUND = json.dumps({"id": "mission", "budget": "10.00"}).encode()
@@ -28,36 +27,9 @@ def restart_with(pool, *flags, **popen_options):
     assert pool.process.stdout.readline() == f"listening on {pool.url}\n"
 
 
-def connect(pool):
-    return socket.create_connection(("127.0.0.1", pool.port), timeout=PATIENCE_S)
-
-
-def head(method, target, headers=(), version="1.1"):
-    pairs = headers.items() if isinstance(headers, dict) else headers
-    lines = [f"{method} {target} HTTP/{version}", "Host: pool", *(f"{n}: {v}" for n, v in pairs)]
-    return "\r\n".join([*lines, "", ""]).encode()
-
-
 def chunked(body, size):
     parts = [body[at:at + size] for at in range(0, len(body), size)]
     return b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in [*parts, b""])
-
-
-def begin_reply(connection):
-    response = http.client.HTTPResponse(connection)
-    response.begin()
-    return response
-
-
-def receive(connection):
-    response = begin_reply(connection)
-    return Reply(response.status, response.headers, response.read())
-
-
-def exchange(pool, request):
-    with connect(pool) as connection:
-        connection.sendall(request)
-        return receive(connection)
 
 
 @contextlib.contextmanager

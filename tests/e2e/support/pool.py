@@ -24,7 +24,8 @@ SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 def environment(home, **variables):
     """Keeps the programs away from the profile and the pool of whoever runs the tests."""
     inherited = {name: value for name, value in os.environ.items()
-                 if not name.startswith("GPUPOOL_") and not name.lower().endswith("_proxy")}
+                 if not name.startswith(("GPUPOOL_", "NOTIFY_SOCKET", "WATCHDOG_"))
+                 and not name.lower().endswith("_proxy")}
     return {**inherited, "HOME": str(home), "XDG_CONFIG_HOME": str(home / ".config"), **variables}
 
 
