@@ -43,7 +43,7 @@ static int reply_rows(struct request *req, const json_t *rows, const struct page
     json_t *items = json_array();
     const char *last_key = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
+        json_t *row = json_array_get(rows, i);
         const char *model = json_string_value(json_object_get(row, "model"));
         const char *region = json_string_value(json_object_get(row, "region"));
         const char *key = arena_printf(req->tx->arena, "%s %s", model, region);
@@ -53,7 +53,7 @@ static int reply_rows(struct request *req, const json_t *rows, const struct page
             continue;
         if ((int64_t)json_array_size(items) == page_limit(page))
             return reply_items(req, items, last_key);
-        json_array_append_new(items, json_deep_copy(row));
+        json_array_append(items, row);
         last_key = key;
     }
     return reply_items(req, items, NULL);

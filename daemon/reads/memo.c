@@ -36,7 +36,8 @@ json_t *memo_rows(struct memo *memo, struct tx *tx, const struct view *view)
         memo->rows = select_all(&all);
         memo->moment = db_failure_code(tx->db) ? NONE : moment;
     }
-    json_t *rows = json_incref(memo->rows);
+    /* Jansson's reference counts do not order one thread's reads before another's free. */
+    json_t *rows = json_deep_copy(memo->rows);
     pthread_mutex_unlock(&memo->mutex);
     return rows;
 }

@@ -12,6 +12,5 @@ struct memo;
 struct memo *memo_create(void);
 void memo_destroy(struct memo *memo);
 
-/* Every row, from any thread. The caller owns a reference, and must not change them. A memo serves
- * one view. */
+/* Every row, from any thread. The caller owns the copy. A memo serves one view. */
 json_t *memo_rows(struct memo *memo, struct tx *tx, const struct view *view);
