@@ -13,6 +13,7 @@ add_library(gpupool_common STATIC
   timestamp.c
   typed.c
   typed_time.c
+  utf8.c
   usage.c
 )
 target_include_directories(gpupool_common PUBLIC ${PROJECT_SOURCE_DIR})

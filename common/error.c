@@ -3,30 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* The length of the well-formed UTF-8 character at `s`, or 0. */
-static size_t character_length(const unsigned char *s)
-{
-    if (s[0] < 0x80)
-        return 1;
-    if (s[0] < 0xC2 || s[0] > 0xF4)
-        return 0;
-    size_t length = 2 + (s[0] >= 0xE0) + (s[0] >= 0xF0);
-    uint32_t point = s[0] & (0xFFU >> (length + 1));
-    for (size_t i = 1; i < length; i++) {
-        if ((s[i] & 0xC0) != 0x80)
-            return 0;
-        point = point << 6 | (s[i] & 0x3FU);
-    }
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    bool surrogate = point >= 0xD800 && point <= 0xDFFF;
-    return point < least[length] || point > 0x10FFFF || surrogate ? 0 : length;
-}
+#include "common/utf8.h"
 
 /* Sentences quote what callers sent and are cut to fit, yet must go into JSON and to terminals. */
 static void make_printable(char *text)
 {
     for (unsigned char *s = (unsigned char *)text; *s;) {
-        size_t length = character_length(s);
+        size_t length = utf8_character_length((char *)s);
         bool is_control = (*s < ' ' && *s != '\n') || *s == 0x7F || (*s == 0xC2 && s[1] < 0xA0);
         if (length == 0 || is_control)
             *s++ = '?';

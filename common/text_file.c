@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "common/utf8.h"
+
 #define PIECE_BYTES ((size_t)1 << 20)
 
 size_t text_line_length(const char *text)
@@ -58,11 +60,12 @@ static bool convert(struct text_file *file, struct buf *text)
     return in_left == 0 || (cause == EINVAL && !file->has_ended);
 }
 
-/* Returns how far it came before a NUL. */
+/* Returns how far it came before a NUL, or a character beyond Unicode, which iconv lets by. */
 static size_t count_line_ends(struct text_file *file, const char *text)
 {
     size_t length = 0;
-    for (; text[length]; length++) {
+    for (size_t step; text[length] && (step = utf8_character_length(text + length));
+         length += step) {
         file->line_ends += text[length] == '\r' || (text[length] == '\n' && !file->after_return);
         file->after_return = text[length] == '\r';
     }

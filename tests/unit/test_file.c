@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/file.h"
+#include "common/text_file.h"
 #include "tests/unit/harness.h"
 
 static mode_t mode_of(const char *path)
@@ -84,6 +85,15 @@ TEST(directories_are_made_with_their_parents)
     assert_refused(file_make_directory(taken, 0700, &test_error), "system", "Not a directory");
 }
 
+TEST(text_ends_where_unicode_does)
+{
+    char last[] = "id\n\xF4\x8F\xBF\xBF", beyond[] = "id\n\xF4\x90\x80\x80";
+    buf_auto text = {0};
+    assert_done(text_file_decode("sheet", last, strlen(last), &text, &test_error));
+    assert_refused(text_file_decode("sheet", beyond, strlen(beyond), &text, &test_error),
+                   "not_text", "line 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +102,7 @@ int main(void)
         RUN(reading_is_bounded_and_keeps_every_byte),
         RUN(failures_name_the_path_and_the_cause),
         RUN(directories_are_made_with_their_parents),
+        RUN(text_ends_where_unicode_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
