@@ -136,6 +136,7 @@ TEST(gres_is_read_by_type)
     assert_int_equal(node_gpu_indices("nic:1(IDX:7),gpu:a100:3(IDX:0-1,5)", indices, 8), 3);
     assert_int_equal(indices[2], 5);
     assert_int_equal(node_gpu_indices("gpu:a100:0(IDX:N/A)", indices, 8), 0);
+    assert_int_equal(node_gpu_indices("gpu:a100:1(IDX:-1)", indices, 8), 0);
 }
 
 static const char *offered(const char *rows, int64_t most_gpus)

@@ -78,7 +78,7 @@ size_t node_gpu_indices(const char *gres, int64_t *indices, size_t max)
             const char *start = rest + 1;
             int64_t index = strtol(start, &rest, 10);
             int64_t last = *rest == '-' ? strtol(rest + 1, &rest, 10) : index;
-            while (rest > start && index <= last && index < INT32_MAX && count < max)
+            while (rest > start && index >= 0 && index <= last && index < INT32_MAX && count < max)
                 indices[count++] = index++;
         }
     }
