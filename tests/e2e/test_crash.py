@@ -1,17 +1,19 @@
 """Retries, crashes and full disks: an acknowledged write is never lost, and none is done twice."""
 
 import contextlib
-import http.client
+import os
+import random
 import resource
 import signal
 import sqlite3
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.client import Client
 from support.signing import Key
+from support.traffic import Traffic, Witness
 
 NONCE = "the-first-nonce-0"
 FUND = {"id": "mission", "budget": "10.00"}
@@ -105,52 +107,51 @@ def test_replies_are_kept_for_a_day_and_then_purged(pool, admin):
     assert age_replies(0) == 1
 
 
-def burst(pool, member, count, how, after):
-    """Submits on many connections, and signals the daemon when `after` jobs are acknowledged.
-    Returns the acknowledged replies, by number."""
-    acknowledged = {}
-    enough = threading.Event()
+def test_kill_9_at_any_moment_loses_nothing_and_repeats_nothing(pool, admin, cloud, member):
+    """The seed chooses the moments, though not what the threads have done by then."""
+    seed = int(os.environ.get("GPUPOOL_TEST_SEED", 1))
+    chance, kills = random.Random(seed), 1000 if os.environ.get("GPUPOOL_TEST_LONG") else 10
+    admin.patch("/v1/quotas/lab-grant", gpu_hours=5000)
+    cloud.put_cluster(nodes=4)
+    traffic, witness = Traffic(member, cloud), Witness(pool)
+    in_start = 0
+    start_s = 0.0
 
-    def attempt(number):
-        with contextlib.suppress(OSError, http.client.HTTPException):
-            reply = submit(member, number)
-            assert reply.status == 201 or reply.refusal == (503, "stopping")
-            if reply.status == 201:
-                acknowledged[number] = reply
-        if len(acknowledged) >= after or number == count - 1:
-            enough.set()
+    for _ in range(kills):
+        if not pool.process and chance.random() < 0.25:
+            pool.launch()
+            time.sleep(chance.uniform(0, start_s))
+            in_start += 1
+            assert pool.end(signal.SIGKILL) == -signal.SIGKILL
+            continue
+        if not pool.process:
+            began = time.monotonic()
+            pool.start()
+            start_s = time.monotonic() - began
+            witness.check(traffic)
+        with traffic.running(until_answers=chance.randrange(10)):
+            time.sleep(chance.uniform(0, 0.005))
+            assert pool.end(signal.SIGKILL) == -signal.SIGKILL
 
-    with ThreadPoolExecutor(16) as threads:
-        attempts = threads.map(attempt, range(count))
-        enough.wait()
-        pool.process.send_signal(how)
-        list(attempts)
-    assert pool.end(how) == (0 if how == signal.SIGTERM else -how)
-    assert after <= len(acknowledged) < count
     pool.start()
-    return acknowledged
+    witness.check(traffic)
+    traffic.retry_all()
+    witness.check(traffic)
+    witness.check_books(traffic)
+    print(f"\nSeed {seed}: {kills} kills, {in_start} of them while starting. "
+          f"{len(traffic.answered)} writes answered, of which {len(witness.in_doubt)} were cut off "
+          f"and {sum(witness.in_doubt.values())} of those had been committed. "
+          f"{witness.checkpoints} checkpoints held, over {len(witness.leaves)} entries.")
 
 
-def test_kill_9_in_a_burst_loses_no_acknowledged_job_and_retries_duplicate_none(pool, member):
-    count = 400
-    for after in (60, 180):
-        acknowledged = burst(pool, member, count, signal.SIGKILL, after)
-        kept = {job["name"]: job["id"] for job in member.list("/v1/jobs")}
-        for number, reply in acknowledged.items():
-            assert kept[f"job-{number}"] == reply.json["id"]
-
-    for number in range(count):
-        retry = submit(member, number).ok()
-        assert number not in acknowledged or essence(retry) == essence(acknowledged[number])
-    names = [job["name"] for job in member.list("/v1/jobs")]
-    assert sorted(names) == sorted(f"job-{number}" for number in range(count))
-    assert pool.quota()["held_gpu_seconds"] == count * 60
-    assert len(member.list("/v1/jobs", state="assigned")) == 8
-
-
-def test_sigterm_in_a_burst_answers_every_write_that_it_made(pool, member):
-    acknowledged = burst(pool, member, 400, signal.SIGTERM, after=60)
-    assert set(member.ids("/v1/jobs")) == {reply.json["id"] for reply in acknowledged.values()}
+def test_sigterm_in_a_burst_answers_every_write_that_it_made(pool, cloud, member):
+    traffic = Traffic(member, cloud)
+    with traffic.running(until_answers=60):
+        pool.stop()
+    pool.start()
+    witness = Witness(pool)
+    witness.check(traffic)
+    assert witness.in_doubt and not any(witness.in_doubt.values())
 
 
 def test_a_full_disk_changes_nothing_and_service_resumes_when_there_is_room(pool, cloud, member):

@@ -2,4 +2,5 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support.client", "support.description", "support.pool")
+pytest.register_assert_rewrite("support.client", "support.description", "support.pool",
+                               "support.traffic")

@@ -71,13 +71,17 @@ class Pool:
         run_program("gpupoold", "init", "--data", self.directory, *options, home=self.home)
         self.admin = Client(self, Key(self.directory / "admin.pem"), "admin")
 
-    def start(self, *options, port=0, **popen_options):
-        """Serves, by default on a new port, with any further options of `gpupoold serve`."""
+    def launch(self, *options, port=0, **popen_options):
+        """As `start`, without waiting until it serves."""
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [self.program, "serve", "--data", self.directory, "--no-rate-limit",
                  "--listen", f"127.0.0.1:{port}", *options], env=environment(self.home, **self.env),
                 stdout=subprocess.PIPE, stderr=log, text=True, **popen_options)
+
+    def start(self, *options, **launch_options):
+        """Serves, by default on a new port, with any further options of `gpupoold serve`."""
+        self.launch(*options, **launch_options)
         ready = re.fullmatch(r"listening on (http://127\.0\.0\.1:(\d+))\n",
                              self.process.stdout.readline())
         assert ready, self.log.read_text()
