@@ -49,6 +49,7 @@ add_subdirectory(books)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(deploy)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 
 if(cmocka_FOUND)
   enable_testing()
