@@ -13,3 +13,4 @@ endforeach()
 
 add_test(NAME simulation COMMAND simulate)
 add_test(NAME disk_faults COMMAND faults)
+add_test(NAME planted_bugs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/plant ${PROJECT_BINARY_DIR})

@@ -97,7 +97,7 @@ static void falsify(struct world *world, struct run *told)
         told->paused_s = 0;
         break;
     case 2:
-        told->through_s -= by_s;
+        told->through_s = random_between(told->started_at_s - 1, told->through_s);
         told->outcome = "completed";
         break;
     case 3:

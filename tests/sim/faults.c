@@ -18,6 +18,7 @@ static const struct trouble {
     const char *name;
     enum disk_fault fault;
     int64_t loss; /* if the daemon dies of it; NONE if the power stays on */
+    bool is_killed_after_refusing;
 } troubles[] = {
     {"fails-once", DISK_FAILS_ONCE, NONE},
     {"cut-loses-all", DISK_STOPS, DISK_LOSES_ALL},
@@ -27,7 +28,7 @@ static const struct trouble {
     {"cut-loses-some", DISK_STOPS, DISK_LOSES_SOME},
     {"cut-tears", DISK_STOPS, DISK_TEARS},
     {"killed", DISK_STOPS, NONE},
-    {"fails-then-tears", DISK_FAILS_ONCE, DISK_TEARS},
+    {"fails-then-killed", DISK_FAILS_ONCE, DISK_LOSES_NONE, true},
 };
 
 static void restart(struct pool *pool, int64_t loss)
@@ -72,6 +73,8 @@ static bool try_step(struct pool *pool, const struct step *step, const struct tr
     if (outcome == BATCH_FAILED) {
         for (size_t i = 0; i < step->count; i++)
             REQUIRE_EQUAL(answers[i].status, ERROR_UNAVAILABLE, "all or nothing", step->name);
+        if (trouble->is_killed_after_refusing)
+            restart(pool, trouble->loss);
         require_state(pool, &before, "all or nothing", step);
         count_event("batch was refused");
         return false;

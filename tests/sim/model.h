@@ -50,7 +50,7 @@ struct sim_job {
     int64_t tenant, quota, reservation;
     const char *user, *group, *model;
     int64_t gpus, slices, time_limit_s, hourly_price, subsidy_bp, max_subsidy;
-    bool preemptible, cancelled, ended;
+    bool preemptible, cancelled, ended, was_given_up;
     bool providers[PROVIDERS]; /* those that have had an attempt of it */
     struct sim_attempt *open;
 

@@ -103,6 +103,7 @@ static void follow_job_end(struct model *model, const json_t *entry)
 
     REQUIRE(!job->ended && !job->open, "runs on", "%s ends twice, or while it runs.", job->id.s);
     job->ended = true;
+    job->was_given_up = text_equal(text_in(entry, "state"), "lost") && job->metered_s > 0;
     count_event("job ended: %s", text_in(entry, "state"));
 }
 

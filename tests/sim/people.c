@@ -307,6 +307,9 @@ static void use_reservation(struct world *world)
 static void refund(struct world *world)
 {
     const struct sim_job *job = people_random_job(world);
+    /* A job that was given up may yet be reported, which then meets the refund. */
+    for (int tries = 0; job && tries < 8 && !job->was_given_up; tries++)
+        job = people_random_job(world);
     if (!job)
         return;
     json_t *body = with_reason();

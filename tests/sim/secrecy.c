@@ -61,7 +61,7 @@ static void read_as_tenant(struct world *world)
         "/v1/notices?order=newest&limit=10",
         "/v1/exports/usage?format=csv",
     };
-    static const char *const parts[] = {"", "", "/why", "/why", "/telemetry"};
+    static const char *const parts[] = {"", "", "/why", "/receipt", "/telemetry"};
     const char *user = people_random_user(world);
     const struct tenant *tenant = &world->model.tenants[id_number(user)];
     const struct sim_job *job = people_random_job(world);

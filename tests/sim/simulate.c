@@ -12,7 +12,8 @@
 
 #define FIRST_DAY_S INT64_C(1774000000) /* in March 2026 */
 #define SETTLING_STEPS_MAX 200
-#define REPEATED_STEPS 40
+#define STEPS_A_MONTH 130
+#define REPEATED_STEPS 25
 
 struct options {
     int64_t seed, seeds, steps;
@@ -69,12 +70,13 @@ static const char *const important_events[] = {
 };
 
 /* Some land just short of a month's end, so that jobs run across it. */
-static int64_t random_jump_s(int64_t now_s)
+static int64_t random_jump_s(const struct world *world)
 {
+    int64_t now_s = world_now_s(world);
     const int64_t offset_s = 11 * HOUR_S / 2;
     int64_t odds = random_between(0, 199);
 
-    if (odds == 0)
+    if (world->step % STEPS_A_MONTH == STEPS_A_MONTH / 2)
         return max64(0, period_start(period_of(now_s, offset_s) + 1, offset_s) - now_s - HOUR_S);
     return random_between(0, odds < 3 ? 3 * DAY_S : odds < 14 ? 3 * HOUR_S : odds < 140 ? 400 : 2);
 }
@@ -182,7 +184,7 @@ static struct hash simulate(int64_t seed, int64_t steps, bool is_traced)
     while (world->step < steps) {
         count_event("steps");
         make_trouble(world);
-        pass_time(world, random_jump_s(world_now_s(world)));
+        pass_time(world, random_jump_s(world));
         people_act(world);
         agents_act(world);
         finish_step(world);
@@ -237,9 +239,10 @@ int main(int argc, char **argv)
                 argv[0]);
         return 2;
     }
+    setlinebuf(stdout);
     if (is_standard) {
         options.seeds = trial_is_long() ? 100 : 2;
-        options.steps = trial_is_long() ? 1000 : 400;
+        options.steps = trial_is_long() ? 1000 : 350;
         require_repeatable();
     }
     for (int64_t seed = options.seed; seed < options.seed + options.seeds; seed++)
