@@ -4,13 +4,17 @@
 
 dbs:
   - path: /var/lib/gpupool/pool.db
+    # Litestream 0.5.10 can miss a write that lands during one of its checkpoints, which spoils the
+    # replica until the next snapshot. So it checkpoints only when the log reaches 256 MiB.
+    min-checkpoint-page-count: 65536
+    checkpoint-interval: 0s
     replica:
       # Another machine's disk, mounted here, or a `url` such as s3://BUCKET/gpupool. It holds every
       # tenant's commands and evidence, unencrypted. After a restore, name a new, empty place.
       path: /mnt/replica/gpupool
       sync-interval: 1s
 
-# Erased evidence and old secrets stay in the replica until the snapshots that hold them expire.
+# Each is a whole copy. Erased evidence and old secrets stay until those that hold them expire.
 snapshot:
-  interval: 24h
-  retention: 72h
+  interval: 1h
+  retention: 24h

@@ -56,17 +56,17 @@ static int find_source(struct restore *restore, struct error *err)
         return fail_system(err, "Cannot read %s: %s.", from, strerror(errno));
     *source = directory_at(restore->arena, from);
     restore->is_bare = !S_ISDIR(status.st_mode);
-    if (restore->is_bare) {
+    bool has_sums = exists(path_in(restore, from, BACKUP_SUMS));
+    if (restore->is_bare ? !key : !has_sums && exists(source->database))
+        return fail_system(err,
+                           "%s is not a backup, which is a directory with " BACKUP_SUMS " in it. "
+                           "To restore a database alone, name its file, and give the pool's "
+                           "ledger.key with --key-file.",
+                           from);
+    if (restore->is_bare)
         source->database = from;
-        if (!key)
-            return fail_system(err,
-                               "%s is a file, and a backup is a directory. To restore a database "
-                               "alone, give the pool's ledger.key with --key-file.",
-                               from);
-    } else if (!exists(source->database) && !exists(path_in(restore, from, BACKUP_SUMS)) &&
-               find_newest(restore, from, err) < 0) {
+    else if (!has_sums && find_newest(restore, from, err) < 0)
         return -1;
-    }
     if (key)
         source->ledger_key = key;
     return 0;

@@ -140,7 +140,8 @@ def test_a_damaged_or_tampered_backup_is_refused(pool, member):
         ([write((earlier / "pool.db").read_bytes()), sum_again], "not the one that its checkpoint"),
         ([lambda: Key().save(bad / "ledger.key"), sum_again], "not this pool's ledger key"),
         *[([(bad / name).unlink], f"{name}: No such file")
-          for name in ("pool.db", "ledger.key", "checkpoint", "SHA256SUMS")],
+          for name in ("pool.db", "ledger.key", "checkpoint")],
+        ([(bad / "SHA256SUMS").unlink], "is not a backup"),
     ]:
         shutil.copytree(good, bad, dirs_exist_ok=True)
         for step in steps:

@@ -108,3 +108,9 @@ def test_a_pool_that_is_lost_under_load_comes_back_from_its_replica(pool, cloud,
     attempt = cloud.attempt(job)
     assert cloud.get(f"/v1/attempts/{attempt['id']}/secrets")["secrets"] == {"TOKEN": "new"}
     assert cloud.run(job, 3600)["gross"] == "153.00"
+
+    again = Litestream(pool, pool.scratch / "new-replica")
+    with again.replicating():
+        again.restore(pool.home / "again.db")
+    assert f" {pool.checkpoint().split()[1]}, the last at" in pool.gpupoold(
+        "restore", "again.db", "--key-file", key_file, "--data", "again").stdout

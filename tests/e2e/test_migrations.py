@@ -3,10 +3,10 @@
 import pytest
 
 from support.directory import contents, run_sql
-from support.pool import BIN
+from support.pool import BIN, NEXT_DAEMON
 from support.times import HOUR
 
-THIS, NEXT = BIN / "gpupoold", BIN.parent / "tests/unit/gpupoold-next"
+THIS, NEXT = BIN / "gpupoold", NEXT_DAEMON
 
 
 def format_of(directory):

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ from support.signing import Key
 from support.times import DAY, epoch, stamp
 
 BIN = Path(os.environ.get("GPUPOOL_BIN", ROOT / "build/bin")).resolve()
+NEXT_DAEMON = BIN.parent / "tests/unit/gpupoold-next"  # has two more migrations
 DEFAULT_POLICY = ROOT / "policy/programmes/indiaai.json"
 START = "2026-03-02T00:00:00Z"
 PATIENCE_S = 120  # reached only by a program that hangs
@@ -54,9 +56,9 @@ def merged(base, changes):
 
 class Pool:
     """`rehearsal=None` makes a real pool, `policy` is laid over the default policy, and `env`
-    goes to the daemon."""
+    goes to the daemon. With `copy_of`, it is a copy of that directory and not a new pool."""
 
-    def __init__(self, scratch, rehearsal=START, policy=None, env=None):
+    def __init__(self, scratch, rehearsal=START, policy=None, env=None, copy_of=None):
         self.scratch, self.directory, self.home = scratch, scratch / "data", scratch / "home"
         self.log = scratch / "daemon.log"
         self.env = env or {}
@@ -68,7 +70,10 @@ class Pool:
             file = scratch / "policy.json"
             file.write_text(json.dumps(merged(json.loads(DEFAULT_POLICY.read_bytes()), policy)))
             options += ["--policy", file]
-        run_program("gpupoold", "init", "--data", self.directory, *options, home=self.home)
+        if copy_of:
+            shutil.copytree(copy_of, self.directory)
+        else:
+            self.gpupoold("init", "--data", self.directory, *options)
         self.admin = Client(self, Key(self.directory / "admin.pem"), "admin")
 
     def launch(self, *options, port=0, **popen_options):
