@@ -50,7 +50,7 @@ install(FILES ${units}/gpupoold.sysusers RENAME gpupoold.conf DESTINATION lib/sy
         COMPONENT gpupoold)
 install(FILES ${units}/gpupoold.tmpfiles RENAME gpupoold.conf DESTINATION lib/tmpfiles.d
         COMPONENT gpupoold)
-install(FILES ${units}/gpupoold.env DESTINATION ${data}/gpupool COMPONENT gpupoold)
+install(FILES ${units}/gpupoold.env litestream.yml DESTINATION ${data}/gpupool COMPONENT gpupoold)
 install(DIRECTORY examples ${PROJECT_SOURCE_DIR}/policy/programmes DESTINATION ${data}/gpupool
         USE_SOURCE_PERMISSIONS COMPONENT gpupoold)
 
