@@ -10,6 +10,7 @@
 #include "books/db_file.h"
 #include "common/file.h"
 #include "daemon/commands.h"
+#include "daemon/log.h"
 #include "schema/schema.h"
 
 #define PRIVATE_FILE (S_IRUSR | S_IWUSR)
@@ -133,8 +134,8 @@ int backup_before_migrating(const struct directory *directory, struct error *err
         return 0;
     const char *folder =
         arena_printf(&arena, "%s/before-format-%d", directory->path, schema_version);
-    fprintf(stderr, "Backing up to %s, to migrate from format %" PRId64 " to %d.\n", folder, format,
-            schema_version);
+    LOG(LOG_WARNING, "backing up before a migration", log_text("folder", folder),
+        log_int("from_format", format), log_int("to_format", schema_version));
     if (make_backup(&backup, folder, err) == 0)
         return 0;
     error_prefix(err,

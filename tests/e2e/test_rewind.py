@@ -1,11 +1,14 @@
 """What the real CLI and agent make of a pool that is restored to an earlier point."""
 
 import json
+import os
+import time
 
 import pytest
 
 from support.client import pick, refused
 from support.local import Site, is_supervised, wait_for_file
+from support.times import DAY
 
 
 @pytest.fixture
@@ -89,6 +92,14 @@ def test_the_agent_tells_again_what_the_pool_forgot_and_runs_nothing_twice(pool)
         site.file("go").touch()
         assert agent.wait_for(going)["state"] == "completed"
         assert site.file("ran").read_text() == "once\n" * 2
+
+        agent.until(lambda: not any(agent.state.glob("spool/*.json")))
+        agent.kill()
+        stale, recent = agent.state.glob("spool/*.done")
+        os.utime(stale, (0, time.time() - 4 * DAY))
+        agent.start()
+        agent.until(lambda: not stale.exists())
+        assert recent.exists()
 
 
 def test_a_cluster_that_the_pool_forgot_is_published_again(pool):
