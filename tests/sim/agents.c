@@ -88,7 +88,7 @@ static void falsify(struct world *world, struct run *told)
     int64_t by_s = random_between(1, 2000);
 
     told->attempt->truly_ran_s = NONE;
-    switch (random_between(0, 5)) {
+    switch (random_between(0, 6)) {
     case 0:
         told->through_s += by_s;
         break;

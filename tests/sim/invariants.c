@@ -113,7 +113,8 @@ static void check_decay(struct world *world)
         int64_t tenant = id_number(user), usage = money_in(row, "usage");
         int64_t *last = &world->last_shares.usage[tenant][strstr(user, "manager") != NULL];
 
-        if (is_comparable && !model->tenants[tenant].has_run) {
+        if (is_comparable && !model->tenants[tenant].has_run &&
+            !model->tenants[tenant].usage_lags) {
             REQUIRE(fabs(usage - *last * kept) <= 2 + *last * 1e-6, "decay",
                     "The usage of %s went from %" PRId64 " to %" PRId64 ", not %.0f.", user, *last,
                     usage, *last * kept);

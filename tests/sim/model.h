@@ -28,8 +28,9 @@ struct amounts {
 
 struct tenant {
     bool exists, has_manager, has_member;
-    int64_t parent; /* or NONE */
-    bool has_run;   /* since its fair-share usage was last looked at */
+    int64_t parent;  /* or NONE */
+    bool has_run;    /* since its fair-share usage was last looked at */
+    bool usage_lags; /* a lost attempt was lowered, which usage follows only by the next restart */
 };
 
 struct sim_quota {

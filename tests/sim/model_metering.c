@@ -27,6 +27,7 @@ static void set_metered(struct model *model, struct sim_attempt *attempt, int64_
         return;
     if (metered_s < attempt->metered_s)
         count_event("report lowers a charge");
+    model->tenants[job->tenant].usage_lags |= attempt->closed;
     job->is_retracted |= attempt->closed && job->has_corrections;
     job->metered_s += metered_s - attempt->metered_s;
     job->metered = model_price(job, job->metered_s, job->max_subsidy);

@@ -190,6 +190,11 @@ void world_restart(struct world *world, bool is_gentle)
     }
     pool_start(&world->pool);
     world->scheduler_is_stale = false;
+    for (int i = 0; i < TENANTS; i++) {
+        struct tenant *tenant = &world->model.tenants[i];
+        tenant->has_run |= tenant->usage_lags;
+        tenant->usage_lags = false;
+    }
 }
 
 void network_deliver(struct world *world)

@@ -151,9 +151,16 @@ void counts_print(void)
         printf("%10" PRId64 "  %s\n", count->times, count->event.s);
 }
 
+const char *counts_missing(const char *const *events)
+{
+    while (*events && find_count(*events))
+        events++;
+    return *events;
+}
+
 void counts_require(const char *const *events)
 {
     snprintf(command, sizeof command, "Give it better odds, or the run more steps.\n");
-    for (; *events; events++)
-        REQUIRE(find_count(*events), "coverage", "The run never came to `%s`.", *events);
+    REQUIRE(!counts_missing(events), "coverage", "The run never came to `%s`.",
+            counts_missing(events));
 }

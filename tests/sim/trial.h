@@ -27,5 +27,6 @@ bool random_percent(int percent);
 /* Counts are kept over all the program's trials. */
 void count_event(const char *format, ...) PRINTF_LIKE(1, 2);
 void counts_print(void);
-/* Fails unless each of these has happened. The list ends with NULL. */
+/* The first of these that has not happened, or NULL. The list ends with NULL. */
+const char *counts_missing(const char *const *events);
 void counts_require(const char *const *events);
