@@ -90,10 +90,11 @@ void select_reached_tenants(struct selection *selection, const struct actor *act
     if (actor->role & ROLES_OVERSIGHT)
         return;
     assert(actor->tenant);
-    const char *test =
-        actor->role == ROLE_MANAGER ? "IN (SELECT tenant FROM lineage WHERE ancestor = ?)" : "= ?";
-    select_where(selection, arena_printf(selection->tx->arena, "%s %s", column, test),
-                 db_text(actor->tenant));
+    if (actor->role == ROLE_MANAGER)
+        select_among(selection, column, "SELECT tenant AS lane FROM lineage WHERE ancestor = ?",
+                     db_text(actor->tenant));
+    else
+        select_along(selection, column, db_text(actor->tenant));
 }
 
 int not_found(struct error *err, const char *field, const char *noun, const char *id)

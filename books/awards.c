@@ -6,6 +6,7 @@
 const struct view award_view = {
     .key = "a.number",
     .key_is_number = true,
+    .table = "awards a",
     .searched = {"t.id", "t.name"},
     .select =
         "SELECT a.number, a.number, a.kind, a.awarded_at AS 'awarded_at:time',"

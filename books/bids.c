@@ -113,7 +113,7 @@ static int put_bids(struct request *req)
 
     struct selection stored = select_from(tx, &bid_view);
     select_where(&stored, "provider = ?", db_text(provider));
-    return reply(req, 200, select_page(&stored, BIDS_MAX));
+    return reply(req, 200, select_page(&stored, db_text(NULL), BIDS_MAX));
 }
 
 const struct route bid_writes[] = {

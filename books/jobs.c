@@ -13,6 +13,7 @@
 const struct view job_view = {
     .key = "id",
     .key_is_number = true,
+    .table = "jobs",
     .searched = {"'j' || id", "name", "job_group", "tenant", "user"},
     .select =
         "SELECT id, id AS 'id:j', name, job_group AS 'group', array_index, tenant, user, state,"
@@ -140,9 +141,11 @@ int job_settle(struct tx *tx, const struct job *job, const char *outcome, int64_
     return 0;
 }
 
+/* The tenant's jobs from before the oldest in the pool's queue are not looked at. */
 int job_expire_queued(struct tx *tx, const struct quota *quota, struct error *err)
 {
-    struct job job = {.id = 0};
+    struct job job = {.id = NONE};
+    DB_GET(tx, "SELECT min(id) - 1 FROM jobs WHERE state = 'queued'", into_int(&job.id));
     while (DB_GET(tx,
                   "SELECT id FROM jobs INDEXED BY jobs_by_tenant WHERE tenant = ?1 AND id > ?3"
                   " AND quota = ?2 AND state = 'queued' ORDER BY id LIMIT 1",

@@ -11,6 +11,7 @@
 
 const struct view key_view = {
     .key = "public_key",
+    .table = "keys",
     .select = "SELECT public_key, public_key, user, kind, label,"
               " iif(state = 'active' AND expires_at <= ?1, 'expired', state) AS state, enrolled_by,"
               " created_at AS 'created_at:time', expires_at AS 'expires_at:time',"

@@ -9,6 +9,7 @@
 const struct view notice_view = {
     .key = "id",
     .key_is_number = true,
+    .table = "notices",
     .searched = {"'n' || id", "tenant", "subject", "text"},
     .select = "SELECT id, id AS 'id:n', at AS 'at:time', tenant, kind, subject, text FROM notices",
 };

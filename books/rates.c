@@ -18,6 +18,7 @@ struct rate {
 const struct view rate_view = {
     .key = "r.entry",
     .key_is_number = true,
+    .table = "rates r",
     .searched = {"r.instance_type", "t.model"},
     .select = "SELECT r.entry, r.instance_type, t.model, t.gpus, m.fraction,"
               " r.on_demand AS 'on_demand:money', r.reserved_1m AS 'reserved_1m:money',"

@@ -17,6 +17,7 @@ struct tenant {
 
 const struct view tenant_view = {
     .key = "t.id",
+    .table = "tenants t",
     .searched = {"t.id", "t.name"},
     .select = "SELECT t.id, t.id, name, category, parent, coalesce(t.shares, c.shares) AS shares,"
               " max_gpus, region, state, created_at AS 'created_at:time'"

@@ -6,6 +6,7 @@
 
 const struct view user_view = {
     .key = "id",
+    .table = "users",
     .searched = {"id", "name"},
     .select = "SELECT id, id, name, role, tenant, provider, shares, state,"
               " created_at AS 'created_at:time' FROM users",

@@ -40,6 +40,26 @@ void select_where(struct selection *selection, const char *condition, struct db_
     select_only(selection, buf_text(&numbered));
 }
 
+static void select_equal(struct selection *selection, const char *column, struct db_value value)
+{
+    select_where(selection, arena_printf(selection->tx->arena, "%s = ?", column), value);
+}
+
+void select_along(struct selection *selection, const char *column, struct db_value value)
+{
+    if (selection->lanes.column)
+        select_equal(selection, column, value);
+    else if (!db_is_null(value))
+        selection->lanes = (struct lanes){column, NULL, value};
+}
+
+void select_among(struct selection *selection, const char *column, const char *query,
+                  struct db_value value)
+{
+    assert(!selection->lanes.column && !db_is_null(value));
+    selection->lanes = (struct lanes){column, query, value};
+}
+
 void select_search(struct selection *selection, const char *piece)
 {
     const char *const *searched = selection->view->searched;
@@ -49,7 +69,8 @@ void select_search(struct selection *selection, const char *piece)
     select_where(selection, buf_text(&condition), db_text(piece));
 }
 
-struct db_rows select_rows(struct selection *selection, int64_t limit)
+/* Ends the selection's values with the limit, and returns its statement, without its lanes. */
+static const char *finish(struct selection *selection, int64_t limit)
 {
     struct tx *tx = selection->tx;
     int limit_number = add_value(selection, db_int(limit));
@@ -57,7 +78,19 @@ struct db_rows select_rows(struct selection *selection, int64_t limit)
     const char *sql = arena_printf(
         tx->arena, "%s%s ORDER BY %s%s LIMIT ?%d", selection->view->select, selection->conditions,
         selection->view->key, selection->descending ? " DESC" : "", limit_number);
-    return db_query(tx->db, tx->arena, db_intern(tx->db, sql), selection->values);
+    return db_intern(tx->db, sql);
+}
+
+struct db_rows select_rows(struct selection *selection, int64_t limit)
+{
+    struct tx *tx = selection->tx;
+    const struct lanes *lanes = &selection->lanes;
+    if (lanes->query)
+        select_where(selection, arena_printf(tx->arena, "%s IN (%s)", lanes->column, lanes->query),
+                     lanes->value);
+    else if (lanes->column)
+        select_equal(selection, lanes->column, lanes->value);
+    return db_query(tx->db, tx->arena, finish(selection, limit), selection->values);
 }
 
 int view_column_count(const struct db_rows *rows)
@@ -150,14 +183,52 @@ json_t *select_all(struct selection *selection)
     return items;
 }
 
-json_t *select_page(struct selection *selection, int64_t limit)
+static json_t *page_of_query(struct selection *selection, struct db_value after, int64_t limit)
 {
+    const char *beyond = selection->descending ? "<" : ">", *last_key = NULL;
+    select_where(selection,
+                 arena_printf(selection->tx->arena, "%s %s ?", selection->view->key, beyond),
+                 after);
     json_t *items = json_array();
-    const char *last_key = NULL;
     db_rows_auto rows = select_rows(selection, limit + 1);
     while ((int64_t)json_array_size(items) < limit && DB_NEXT(&rows, into_text(&last_key)))
         json_array_append_new(items, row_to_json(&rows));
     return json_pack("{so ss?}", "items", items, "next", DB_NEXT(&rows) ? last_key : NULL);
+}
+
+/* A selection's statement for one row, with the place of its key among the values. */
+struct lookup {
+    const struct selection *selection;
+    struct db_value *key;
+    const char *sql;
+};
+
+static json_t *look_up(void *context, const char *key)
+{
+    const struct lookup *lookup = context;
+    struct tx *tx = lookup->selection->tx;
+    *lookup->key = db_text(key);
+    db_rows_auto rows = db_query(tx->db, tx->arena, lookup->sql, lookup->selection->values);
+    return DB_NEXT(&rows) ? row_to_json(&rows) : NULL;
+}
+
+static json_t *page_of_walk(struct selection *selection, struct db_value after, int64_t limit)
+{
+    const struct view *view = selection->view;
+    select_equal(selection, view->key, db_text(""));
+    struct lookup lookup = {selection, &selection->values[selection->count - 1]};
+    lookup.sql = finish(selection, 1);
+
+    if (db_is_null(after))
+        after = view->key_is_number ? db_int(selection->descending ? INT64_MAX : -1) : db_text("");
+    const struct walk walk = {view->table,           view->key, selection->lanes, after,
+                              selection->descending, look_up,   &lookup};
+    return walk_page(selection->tx, &walk, limit);
+}
+
+json_t *select_page(struct selection *selection, struct db_value after, int64_t limit)
+{
+    return (selection->view->table ? page_of_walk : page_of_query)(selection, after, limit);
 }
 
 json_t *view_get(struct tx *tx, const struct view *view, struct db_value key)
@@ -165,7 +236,7 @@ json_t *view_get(struct tx *tx, const struct view *view, struct db_value key)
     if (db_is_null(key))
         return NULL;
     struct selection selection = select_from(tx, view);
-    select_where(&selection, arena_printf(tx->arena, "%s = ?", view->key), key);
+    select_equal(&selection, view->key, key);
     return select_one(&selection);
 }
 

@@ -4,7 +4,7 @@
  * :j, :a or :f for the id of a job, attempt or flag. ?1 is the time now. */
 #pragma once
 
-#include "books/books.h"
+#include "books/walk.h"
 #include "common/buf.h"
 
 #define VIEW_SEARCHED_MAX 5
@@ -12,6 +12,7 @@
 struct view {
     const char *key; /* as the SELECT would name its first column */
     bool key_is_number;
+    const char *table; /* whose key that is, with its alias, if it grows: see select_page */
     const char *searched[VIEW_SEARCHED_MAX]; /* the ids and names in which a search looks */
     const char *select;
 };
@@ -25,6 +26,7 @@ struct selection {
     const char *conditions;
     struct db_value values[SELECTION_VALUES_MAX + 1];
     int count;
+    struct lanes lanes;
     bool descending;
 };
 
@@ -32,6 +34,13 @@ struct selection select_from(struct tx *tx, const struct view *view);
 /* Adds a condition, in which each '?' is `value`. One whose value is NULL or NONE is passed over,
  * which suits filters that were not given. */
 void select_where(struct selection *selection, const char *condition, struct db_value value);
+/* As select_where with "column = ?", for a column that has an index of its own. Pages walk along
+ * the first such column that has a value, so the narrowest comes first. But a page's `next` may be
+ * the key of any row on the walk, so none comes before what keeps to the caller's reach. */
+void select_along(struct selection *selection, const char *column, struct db_value value);
+/* The same for several values, which `query` gives as in struct lanes. It must be the first. */
+void select_among(struct selection *selection, const char *column, const char *query,
+                  struct db_value value);
 /* Adds a condition that has no value. */
 void select_only(struct selection *selection, const char *condition);
 /* Keeps the rows that have `piece` in a searched column, taking A to Z for a to z. No character is
@@ -44,8 +53,9 @@ struct db_rows select_rows(struct selection *selection, int64_t limit);
 json_t *select_one(struct selection *selection);
 /* Every row, for selections that are known to be short. */
 json_t *select_all(struct selection *selection);
-/* {"items": [...], "next": the key to go on after, or null} */
-json_t *select_page(struct selection *selection, int64_t limit);
+/* {"items": [...], "next": the key to go on after, or null}. `after` is NULL or NONE for the first.
+ * A view with a `table` is paged by walk_page. */
+json_t *select_page(struct selection *selection, struct db_value after, int64_t limit);
 
 /* The row with this key, or NULL. */
 json_t *view_get(struct tx *tx, const struct view *view, struct db_value key);

@@ -272,7 +272,8 @@ CREATE TABLE quotas (
     CHECK (used_gpu_s + held_gpu_s <= limit_gpu_s),
     CHECK (subsidy_used + subsidy_held <= subsidy_cap)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX quotas_by_tenant ON quotas (tenant, ends_at);
+CREATE INDEX quotas_by_tenant ON quotas (tenant);
+CREATE INDEX quotas_by_end ON quotas (tenant, ends_at);
 CREATE INDEX quotas_by_award ON quotas (award);
 CREATE INDEX quotas_by_fund ON quotas (fund);
 
@@ -381,6 +382,7 @@ CREATE TABLE interests (
     declared_at  INTEGER NOT NULL,
     UNIQUE (reviewer, organisation)
 ) STRICT;
+CREATE INDEX interests_by_reviewer ON interests (reviewer);
 
 CREATE TABLE reservations (
     id             TEXT PRIMARY KEY,
@@ -413,8 +415,10 @@ CREATE TABLE reservations (
     jobs_gpu_s     INTEGER NOT NULL DEFAULT 0 CHECK (jobs_gpu_s >= 0),
     jobs_subsidy   INTEGER NOT NULL DEFAULT 0 CHECK (jobs_subsidy BETWEEN 0 AND held_subsidy)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX reservations_by_tenant ON reservations (tenant, ends_at);
-CREATE INDEX reservations_by_cluster ON reservations (provider, cluster, model);
+CREATE INDEX reservations_by_tenant ON reservations (tenant);
+CREATE INDEX reservations_by_provider ON reservations (provider);
+CREATE INDEX reservations_by_end ON reservations (tenant, ends_at);
+CREATE INDEX reservations_by_cluster ON reservations (provider, cluster, model, ends_at);
 
 -- The sums of a reservation's charges, used and idle together.
 CREATE TABLE reservation_months (
@@ -485,7 +489,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_tenant ON jobs (tenant);
 CREATE INDEX jobs_by_state ON jobs (state);
 CREATE INDEX jobs_bound ON jobs (reservation) WHERE reservation IS NOT NULL AND ended_at IS NULL;
-CREATE INDEX jobs_by_group ON jobs (job_group) WHERE job_group IS NOT NULL;
+CREATE INDEX jobs_by_group ON jobs (job_group, tenant) WHERE job_group IS NOT NULL;
 
 -- One for each model that a job accepts.
 CREATE TABLE offers (
@@ -589,11 +593,8 @@ CREATE TABLE charges (
     subsidy       INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX charges_by_job ON charges (job) WHERE job IS NOT NULL;
-CREATE INDEX charges_by_period ON charges (period);
 CREATE INDEX charges_by_tenant ON charges (tenant);
-CREATE INDEX charges_by_provider ON charges (provider);
 CREATE INDEX charges_idle ON charges (reservation) WHERE job IS NULL;
-CREATE INDEX charges_to_sum ON charges (period, tenant, job);
 
 -- The sums of the charges.
 CREATE TABLE monthly_totals (
@@ -610,10 +611,8 @@ CREATE TABLE monthly_totals (
     gpu_s        INTEGER NOT NULL,
     gross        INTEGER NOT NULL,
     subsidy      INTEGER NOT NULL,
-    PRIMARY KEY (period, tenant, provider, fund, model, region, kind, category, award)
+    PRIMARY KEY (period, award, tenant, provider, fund, model, region, kind, category)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX monthly_totals_by_provider ON monthly_totals (provider, period);
-CREATE INDEX monthly_totals_by_award ON monthly_totals (award, period);
 
 -- The same by day of pool time, counted from 1970. A charge is spread over the days of its span.
 CREATE TABLE quota_days (
@@ -679,7 +678,7 @@ CREATE TABLE flags (
     UNIQUE (attempt, kind)
 ) STRICT;
 CREATE INDEX flags_by_state ON flags (state);
-CREATE INDEX flags_by_provider ON flags (provider, state);
+CREATE INDEX flags_by_provider ON flags (provider);
 
 CREATE TABLE disputes (
     id          INTEGER PRIMARY KEY,
@@ -730,8 +729,9 @@ CREATE TABLE statements (
     period   INTEGER NOT NULL,
     tenant   TEXT NOT NULL,
     provider TEXT NOT NULL,
-    UNIQUE (tenant, period, provider)
+    UNIQUE (period, tenant, provider)
 ) STRICT;
+CREATE INDEX statements_by_tenant ON statements (tenant);
 CREATE INDEX statements_by_period ON statements (period);
 CREATE INDEX statements_by_provider ON statements (provider);
 
@@ -739,10 +739,12 @@ CREATE TABLE claims (
     entry      INTEGER PRIMARY KEY, -- of its first charge
     provider   TEXT NOT NULL,
     quarter    INTEGER NOT NULL,
+    subsidy    INTEGER NOT NULL, -- the sum of its lines
     paid       INTEGER NOT NULL DEFAULT 0 CHECK (paid >= 0),
     deductions INTEGER NOT NULL DEFAULT 0 CHECK (deductions >= 0),
     UNIQUE (provider, quarter)
 ) STRICT;
+CREATE INDEX claims_by_provider ON claims (provider);
 
 CREATE TABLE payments (
     id               INTEGER PRIMARY KEY,

@@ -14,6 +14,7 @@ const char *const application_states[] = {
 const struct view application_view = {
     .key = "a.id",
     .key_is_number = true,
+    .table = "applications a",
     .searched = {"'p' || a.id", "a.tenant", "(SELECT name FROM tenants WHERE id = a.tenant)",
                  "a.purpose"},
     .select =

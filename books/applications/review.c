@@ -19,6 +19,7 @@ const struct view vote_view = {
 const struct view interest_view = {
     .key = "entry",
     .key_is_number = true,
+    .table = "interests",
     .select = "SELECT entry, reviewer, tenant, organisation, reason,"
               " declared_at AS 'declared_at:time' FROM interests",
 };

@@ -19,6 +19,7 @@ struct dispute {
 const struct view dispute_view = {
     .key = "id",
     .key_is_number = true,
+    .table = "disputes",
     .searched = {"'d' || id", "'j' || job", "reservation", "tenant"},
     .select = "SELECT id, id AS 'id:d', state, tenant, job AS 'job:j', reservation, charge,"
               " period AS 'period:period', opened_at AS 'opened_at:time', opened_by, reason,"

@@ -11,6 +11,7 @@
 const struct view flag_view = {
     .key = "f.id",
     .key_is_number = true,
+    .table = "flags f",
     .searched = {"'f' || f.id", "'j' || a.job", "'a' || f.attempt", "a.tenant", "f.provider"},
     .select = "SELECT f.id, f.id AS 'id:f', f.kind, f.state, f.attempt AS 'attempt:a',"
               " a.job AS 'job:j', a.tenant, f.provider, f.open_s AS seconds,"

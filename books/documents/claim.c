@@ -8,11 +8,11 @@
 const struct view claim_view = {
     .key = "c.entry",
     .key_is_number = true,
+    .table = "claims c",
     .searched = {"c.provider"},
     .select = "SELECT c.entry, c.provider, c.quarter AS 'quarter:period',"
               " EXISTS (SELECT 1 FROM months WHERE period >= c.quarter + 2) AS 'closed:bool',"
-              " (SELECT sum(subsidy) FROM statement_lines WHERE provider = c.provider"
-              "  AND period BETWEEN c.quarter AND c.quarter + 2) AS 'subsidy:money',"
+              " c.subsidy AS 'subsidy:money',"
               " c.paid AS 'paid:money', c.deductions AS 'deductions:money' FROM claims c",
 };
 

@@ -13,10 +13,10 @@ static void open_documents(struct tx *tx, const struct charge *charge, int64_t p
            db_text(charge->provider));
     if (charge->subsidy_bp > 0)
         DB_RUN(tx,
-               "INSERT INTO claims (entry, provider, quarter) VALUES (?1, ?2, ?3)"
-               " ON CONFLICT DO NOTHING",
+               "INSERT INTO claims (entry, provider, quarter, subsidy) VALUES (?1, ?2, ?3, ?4)"
+               " ON CONFLICT DO UPDATE SET subsidy = subsidy + ?4",
                db_int(tx->size - 1), db_text(charge->provider),
-               db_int(quarter_of(tx->policy, period)));
+               db_int(quarter_of(tx->policy, period)), db_int(charge->subsidy));
 }
 
 void statement_lines_add(struct tx *tx, const struct charge *charge, int64_t period, int64_t mends,

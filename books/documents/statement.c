@@ -10,6 +10,7 @@
 const struct view statement_view = {
     .key = "s.entry",
     .key_is_number = true,
+    .table = "statements s",
     .searched = {"s.tenant", "s.provider"},
     .select = "SELECT s.entry, s.period AS 'period:period', s.tenant, s.provider,"
               " EXISTS (SELECT 1 FROM months WHERE period >= s.period) AS 'closed:bool',"

@@ -147,14 +147,14 @@ static void write_row(const struct export_stream *stream, struct tx *tx,
 static bool fill_charges(struct export_stream *stream, struct tx *tx, struct buf *out)
 {
     int64_t from = scope_skip_ahead(tx, &stream->scope, stream->after + 1);
-    int64_t to = min64(from + PIECE_WINDOW_ENTRIES, stream->scope.size);
+    int64_t end = scope_end(tx, &stream->scope), to = min64(from + PIECE_WINDOW_ENTRIES, end);
     db_rows_auto rows = scope_charges(tx, &stream->scope, from, to, PIECE_ROWS);
     struct export_charge charge;
     int count = 0;
     for (; export_charge_next(&rows, &charge); count++)
         write_row(stream, tx, &charge, out);
     stream->after = count == PIECE_ROWS ? charge.entry : to - 1;
-    return stream->after + 1 < stream->scope.size;
+    return stream->after + 1 < end;
 }
 
 static bool fill_sums(struct export_stream *stream, struct tx *tx, struct buf *out)

@@ -62,35 +62,38 @@ const char *scope_sole_tenant(const struct export_scope *scope)
     return scope->reader.role == ROLE_MEMBER ? scope->reader.tenant : scope->tenant;
 }
 
+int64_t scope_month_end(struct tx *tx, const struct export_scope *scope, int64_t period)
+{
+    struct closing closing;
+    return month_closing(tx, period, &closing) ? min64(scope->size, closing.size) : scope->size;
+}
+
+int64_t scope_end(struct tx *tx, const struct export_scope *scope)
+{
+    return scope->period == NONE ? scope->size : scope_month_end(tx, scope, scope->period);
+}
+
 int64_t scope_skip_ahead(struct tx *tx, const struct export_scope *scope, int64_t from)
 {
-    static const struct view entries = {.key = "entry", .select = "SELECT entry FROM charges"};
-    bool for_provider = scope->reader.role == ROLE_PROVIDER;
-    const struct {
-        const char *condition;
-        struct db_value value;
-    } indexed[] = {
-        {"period = ?", db_int(scope->period)},
-        {"tenant = ?", db_text(scope_sole_tenant(scope))},
-        {"provider = ?", db_text(for_provider ? scope->reader.provider : scope->provider)},
-    };
-    for (size_t i = 0; i < COUNT_OF(indexed); i++) {
-        struct selection selection = select_from(tx, &entries);
-        select_where(&selection, indexed[i].condition, indexed[i].value);
-        select_where(&selection, "entry >= ?", db_int(from));
-        db_rows_auto rows = select_rows(&selection, 1);
-        if (!DB_NEXT(&rows, into_int(&from)))
-            return scope->size;
-    }
+    int64_t first = from;
+    const char *tenant = scope_sole_tenant(scope);
+    if (scope->period != NONE &&
+        !DB_GET(tx, "SELECT entry FROM statements WHERE period = ?1 ORDER BY entry LIMIT 1",
+                db_int(scope->period), into_int(&first)))
+        return scope->size;
+    from = max64(from, first);
+    if (tenant &&
+        !DB_GET(
+            tx,
+            "SELECT entry FROM charges WHERE tenant = ?1 AND entry >= ?2 ORDER BY entry LIMIT 1",
+            db_text(tenant), db_int(from), into_int(&from)))
+        return scope->size;
     return min64(from, scope->size);
 }
 
 void scope_add_names(struct tx *tx, const struct export_scope *scope, struct export_charge *charge)
 {
-    struct closing closing;
-    int64_t size = scope->size;
-    if (month_closing(tx, charge->period, &closing))
-        size = min64(size, closing.size);
+    int64_t size = scope_month_end(tx, scope, charge->period);
     charge->tenant_name = name_at(tx, NAME_OF_TENANT, charge->tenant, size);
     charge->provider_name = name_at(tx, NAME_OF_PROVIDER, charge->provider, size);
 }

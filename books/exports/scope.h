@@ -31,6 +31,10 @@ bool scope_find(struct tx *tx, const struct export_scope *scope, int64_t entry,
 /* An entry from `from` to the scope's size, before which the indexes show that it has no charge. */
 int64_t scope_skip_ahead(struct tx *tx, const struct export_scope *scope, int64_t from);
 
+/* An entry from which on the scope has no charge, or none in that month. */
+int64_t scope_end(struct tx *tx, const struct export_scope *scope);
+int64_t scope_month_end(struct tx *tx, const struct export_scope *scope, int64_t period);
+
 /* The one tenant that all its charges are of, or NULL. */
 const char *scope_sole_tenant(const struct export_scope *scope);
 

@@ -6,7 +6,7 @@
 
 /* As much of a charge as it takes to add it up. */
 struct addend {
-    int64_t job, entry, gpu_s, gross, subsidy;
+    int64_t job, entry, period, gpu_s, gross, subsidy;
     const char *provider, *fund, *model, *reservation;
 };
 
@@ -16,8 +16,10 @@ static const char *tenant_after(struct tx *tx, const struct export_scope *scope,
     const char *tenant = scope_sole_tenant(scope);
     if (tenant)
         return *after ? NULL : tenant;
-    DB_GET(tx, "SELECT tenant FROM charges WHERE period = ?1 AND tenant > ?2 ORDER BY tenant",
-           db_int(period), db_text(after), into_text(&tenant));
+    DB_GET(
+        tx,
+        "SELECT tenant FROM statements WHERE period = ?1 AND tenant > ?2 ORDER BY tenant LIMIT 1",
+        db_int(period), db_text(after), into_text(&tenant));
     return tenant;
 }
 
@@ -31,9 +33,10 @@ static bool has_tenant(struct tx *tx, const struct export_scope *scope, const ch
 static void move_to_next_month(struct sums *sums, struct tx *tx, const struct export_scope *scope)
 {
     sums->tenant = (struct text){""};
-    sums->has_ended = scope->period != NONE ||
-                      !DB_GET(tx, "SELECT period FROM charges WHERE period > ?1 ORDER BY period",
-                              db_int(sums->period), into_int(&sums->period));
+    sums->has_ended =
+        scope->period != NONE ||
+        !DB_GET(tx, "SELECT period FROM statements WHERE period > ?1 ORDER BY period LIMIT 1",
+                db_int(sums->period), into_int(&sums->period));
 }
 
 static void move_to_next_tenant(struct sums *sums, struct tx *tx, const struct export_scope *scope)
@@ -45,9 +48,14 @@ static void move_to_next_tenant(struct sums *sums, struct tx *tx, const struct e
         return;
     }
     snprintf(sums->tenant.s, sizeof sums->tenant.s, "%s", tenant);
-    sums->within_tenant = has_tenant(tx, scope, tenant);
-    sums->job = NONE;
-    sums->entry = 0;
+    if (!has_tenant(tx, scope, tenant))
+        return;
+    /* A statement is numbered by its first charge. */
+    DB_GET(tx, "SELECT min(+entry) - 1 FROM statements WHERE period = ?1 AND tenant = ?2",
+           db_int(sums->period), db_text(tenant), into_int(&sums->entry));
+    sums->stage = SUMS_IN_LEDGER_ORDER;
+    sums->job = INT64_MAX;
+    sums->last_job = NONE;
 }
 
 static bool passes(const char *filter, const char *value)
@@ -56,10 +64,12 @@ static bool passes(const char *filter, const char *value)
 }
 
 /* Tested here because SQL would read any number of rows to find one that passes. */
-static bool has_addend(const struct export_scope *scope, const struct addend *addend)
+static bool has_addend(const struct export_scope *scope, int64_t period,
+                       const struct addend *addend)
 {
-    return addend->entry < scope->size && passes(scope->provider, addend->provider) &&
-           passes(scope->fund, addend->fund) && passes(scope->model, addend->model) &&
+    return addend->period == period && addend->entry < scope->size &&
+           passes(scope->provider, addend->provider) && passes(scope->fund, addend->fund) &&
+           passes(scope->model, addend->model) &&
            (scope->reader.role != ROLE_PROVIDER ||
             text_equal(scope->reader.provider, addend->provider));
 }
@@ -89,36 +99,77 @@ static struct addend first_addend(const struct sums *sums, struct tx *tx)
     return a;
 }
 
+static struct db_rows query_addends(const struct sums *sums, struct tx *tx,
+                                    const struct export_scope *scope)
+{
+    if (sums->stage == SUMS_IN_LEDGER_ORDER)
+        return DB_QUERY(
+            tx,
+            "SELECT job, entry, period, gpu_s, gross, subsidy, provider, fund, model, reservation"
+            " FROM charges WHERE tenant = ?1 AND entry > ?2 AND entry < ?3 ORDER BY entry",
+            db_text(sums->tenant.s), db_int(sums->entry),
+            db_int(scope_month_end(tx, scope, sums->period)));
+
+    /* A job without charges gives a row too, so that it counts against the budget. */
+    return DB_QUERY(
+        tx,
+        "SELECT j.id, c.entry, c.period, c.gpu_s, c.gross, c.subsidy, c.provider, c.fund,"
+        " c.model, c.reservation FROM jobs j"
+        " LEFT JOIN charges c ON c.job = j.id AND c.entry > iif(j.id = ?2, ?4, 0)"
+        " WHERE j.tenant = ?1 AND j.id BETWEEN ?2 AND ?3 ORDER BY j.id, c.entry",
+        db_text(sums->tenant.s), db_int(sums->job), db_int(sums->last_job), db_int(sums->entry));
+}
+
+static bool next_addend(struct db_rows *rows, struct addend *a)
+{
+    return DB_NEXT(rows, into_int(&a->job), into_int(&a->entry), into_int(&a->period),
+                   into_int(&a->gpu_s), into_int(&a->gross), into_int(&a->subsidy),
+                   into_text(&a->provider), into_text(&a->fund), into_text(&a->model),
+                   into_text(&a->reservation));
+}
+
+static void move_past(struct sums *sums, const struct addend *addend)
+{
+    if (sums->stage == SUMS_IN_JOB_ORDER)
+        sums->job = addend->job;
+    sums->entry = addend->entry == NONE ? INT64_MAX : addend->entry;
+}
+
+static void move_to_next_stage(struct sums *sums)
+{
+    bool met_jobs = sums->stage == SUMS_IN_LEDGER_ORDER && sums->last_job != NONE;
+    sums->stage = met_jobs ? SUMS_IN_JOB_ORDER : SUMS_BETWEEN_TENANTS;
+    sums->entry = 0;
+}
+
+static void put_off_job(struct sums *sums, int64_t job)
+{
+    sums->job = min64(sums->job, job);
+    sums->last_job = max64(sums->last_job, job);
+}
+
 /* Adds the tenant's next charges. True once the sum is whole, false if the budget ends first. */
 static bool add_charges(struct sums *sums, struct tx *tx, const struct export_scope *scope,
                         enum export_grouping by, int64_t *budget)
 {
     struct addend first = first_addend(sums, tx), a;
-    db_rows_auto rows = DB_QUERY(
-        tx,
-        "SELECT job, entry, gpu_s, gross, subsidy, provider, fund, model, reservation FROM charges"
-        " INDEXED BY charges_to_sum WHERE period = ?1 AND tenant = ?2 AND job IS ?3 AND entry > ?4"
-        " UNION ALL"
-        " SELECT job, entry, gpu_s, gross, subsidy, provider, fund, model, reservation FROM charges"
-        " INDEXED BY charges_to_sum WHERE period = ?1 AND tenant = ?2 AND job > coalesce(?3, 0)"
-        " ORDER BY job, entry",
-        db_int(sums->period), db_text(sums->tenant.s), db_int(sums->job), db_int(sums->entry));
+    db_rows_auto rows = query_addends(sums, tx, scope);
     for (; *budget > 0; --*budget) {
-        if (!DB_NEXT(&rows, into_int(&a.job), into_int(&a.entry), into_int(&a.gpu_s),
-                     into_int(&a.gross), into_int(&a.subsidy), into_text(&a.provider),
-                     into_text(&a.fund), into_text(&a.model), into_text(&a.reservation))) {
-            sums->within_tenant = false;
+        if (!next_addend(&rows, &a)) {
+            move_to_next_stage(sums);
             return true;
         }
-        if (has_addend(scope, &a)) {
+        bool counts = has_addend(scope, sums->period, &a);
+        if (counts && by == EXPORT_BY_JOB && a.job != NONE && sums->stage == SUMS_IN_LEDGER_ORDER) {
+            put_off_job(sums, a.job);
+        } else if (counts) {
             if (sums->count == 0)
                 first = a;
             if (by == EXPORT_BY_JOB && !shares_row(&first, &a))
                 return true;
             add(sums, &a);
         }
-        sums->job = a.job;
-        sums->entry = a.entry;
+        move_past(sums, &a);
     }
     return false;
 }
@@ -140,7 +191,7 @@ bool sums_next(struct sums *sums, struct tx *tx, const struct export_scope *scop
                enum export_grouping by, int64_t *budget, struct export_charge *sum)
 {
     for (; *budget > 0 && !sums->has_ended; --*budget) {
-        if (!sums->within_tenant)
+        if (sums->stage == SUMS_BETWEEN_TENANTS)
             move_to_next_tenant(sums, tx, scope);
         else if (add_charges(sums, tx, scope, by, budget) && take_sum(sums, tx, scope, sum))
             return true;

@@ -12,11 +12,18 @@ enum export_grouping {
 
 /* Starts zeroed. */
 struct sums {
-    /* How far the walk has come. Within a tenant's month, the charges of no job come first. */
+    /* How far the walk has come. A tenant's month is read in ledger order. Sums by job take only
+     * the charges of no job from that, and then read the jobs that it met, one after another. */
     int64_t period;
     struct text tenant;
-    bool within_tenant, has_ended;
-    int64_t job, entry;
+    enum {
+        SUMS_BETWEEN_TENANTS,
+        SUMS_IN_LEDGER_ORDER,
+        SUMS_IN_JOB_ORDER
+    } stage;
+    bool has_ended;
+    int64_t entry;         /* the last that was read */
+    int64_t job, last_job; /* those that are still to be read */
 
     /* The sum so far: one of its charges, and the totals of all. */
     int64_t first_entry, count, gpu_s, gross, subsidy;

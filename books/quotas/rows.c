@@ -8,6 +8,7 @@
 
 const struct view quota_view = {
     .key = "id",
+    .table = "quotas",
     .searched = {"id", "tenant", "fund"},
     .select =
         "SELECT id, id, tenant, parent,"

@@ -7,6 +7,7 @@
 
 const struct view registration_view = {
     .key = "r.tenant",
+    .table = "registrations r",
     .searched = {"r.tenant", "t.name"},
     .select = "SELECT r.tenant, r.tenant, t.name, r.state, r.category, grounds, evidence,"
               " submitted_at AS 'submitted_at:time', expires_at AS 'expires_at:time', decided_by,"

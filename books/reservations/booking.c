@@ -101,7 +101,8 @@ static bool cluster_has_room(struct tx *tx, const struct reservation *r, const c
     db_rows_auto moments =
         DB_QUERY(tx,
                  "SELECT ?4 UNION SELECT starts_at FROM reservations WHERE model = ?1"
-                 " AND provider = ?2 AND cluster = ?3 AND starts_at > ?4 AND starts_at < ?5",
+                 " AND provider = ?2 AND cluster = ?3 AND ends_at > ?4"
+                 " AND starts_at > ?4 AND starts_at < ?5",
                  db_text(r->price.model), db_text(provider), db_text(cluster),
                  db_int(r->starts_at_s), db_int(r->ends_at_s));
     for (int64_t at_s; DB_NEXT(&moments, into_int(&at_s));) {

@@ -2,6 +2,13 @@
 #include "books/applications/application.h"
 #include "daemon/reads/query.h"
 
+static const char *state_awaiting(const struct actor *actor)
+{
+    if (actor->role == ROLE_REVIEWER)
+        return "under_review";
+    return actor->role & ROLES_TENANT ? "changes_requested" : "awaiting_admin";
+}
+
 static int list_applications(struct request *req)
 {
     struct page page = {0};
@@ -12,21 +19,19 @@ static int list_applications(struct request *req)
                    optional(field_bool("awaiting_me", &awaiting_me))) < 0)
         return -1;
     struct selection applications = select_from(req->tx, &application_view);
-    if (req->actor.role != ROLE_REVIEWER)
-        select_reached_tenants(&applications, &req->actor, "tenant");
-    select_where(&applications, "tenant = ?", db_text(tenant));
-    select_where(&applications, "state = ?", db_text(state));
+    if (req->actor.role == ROLE_REVIEWER)
+        select_along(&applications, "tenant", db_text(tenant));
+    else
+        select_of_tenant(&applications, &req->actor, tenant);
+    select_along(&applications, "state", db_text(awaiting_me ? state_awaiting(&req->actor) : NULL));
+    select_along(&applications, "state", db_text(state));
     if (awaiting_me && req->actor.role == ROLE_REVIEWER)
         select_where(&applications,
-                     "state = 'under_review'"
-                     " AND organisation NOT IN (SELECT organisation FROM interests"
-                     "  WHERE reviewer = ?)"
+                     "NOT EXISTS (SELECT 1 FROM interests"
+                     "  WHERE reviewer = ? AND organisation = a.organisation)"
                      " AND NOT EXISTS (SELECT 1 FROM votes WHERE application = a.id"
                      "  AND revision = a.revision AND reviewer = ?)",
                      db_text(req->actor.user));
-    else if (awaiting_me)
-        select_only(&applications, req->actor.role & ROLES_TENANT ? "state = 'changes_requested'"
-                                                                  : "state = 'awaiting_admin'");
     return reply_page(req, &applications, &page);
 }
 
@@ -52,7 +57,7 @@ static int list_interests(struct request *req)
 {
     struct selection interests = select_from(req->tx, &interest_view);
     if (req->actor.role == ROLE_REVIEWER)
-        select_where(&interests, "reviewer = ?", db_text(req->actor.user));
+        select_along(&interests, "reviewer", db_text(req->actor.user));
     return reply_list(req, &interests);
 }
 

@@ -14,9 +14,9 @@ static int list_flags(struct request *req)
         return -1;
 
     struct selection flags = select_from(req->tx, &flag_view);
-    select_where(&flags, "f.provider = ?", db_text(req->actor.provider));
-    select_where(&flags, "f.provider = ?", db_text(provider));
-    select_where(&flags, "f.state = ?", db_text(text_equal(state, "all") ? NULL : state));
+    select_along(&flags, "f.provider", db_text(req->actor.provider));
+    select_along(&flags, "f.state", db_text(text_equal(state, "all") ? NULL : state));
+    select_along(&flags, "f.provider", db_text(provider));
     if (reply_page(req, &flags, &page) < 0)
         return -1;
     const json_t *rows = json_object_get(req->reply, "items");
@@ -24,13 +24,6 @@ static int list_flags(struct request *req)
         if (flag_complete(req->tx, &req->actor, json_array_get(rows, i), &req->err) < 0)
             return -1;
     return 0;
-}
-
-static struct selection select_disputes(struct request *req)
-{
-    struct selection disputes = select_from(req->tx, &dispute_view);
-    select_reached_tenants(&disputes, &req->actor, "tenant");
-    return disputes;
 }
 
 static int list_disputes(struct request *req)
@@ -41,9 +34,9 @@ static int list_disputes(struct request *req)
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_choice("state", &state, states)),
                    optional(field_id("tenant", &tenant))) < 0)
         return -1;
-    struct selection disputes = select_disputes(req);
-    select_where(&disputes, "state = ?", db_text(state));
-    select_where(&disputes, "tenant = ?", db_text(tenant));
+    struct selection disputes = select_from(req->tx, &dispute_view);
+    select_of_tenant(&disputes, &req->actor, tenant);
+    select_along(&disputes, "state", db_text(state));
     return reply_page(req, &disputes, &page);
 }
 
@@ -52,7 +45,8 @@ static int get_dispute(struct request *req)
     if (READ_QUERY(req) < 0)
         return -1;
     int64_t id = numbered_id_parse('d', req->params[0]);
-    struct selection disputes = select_disputes(req);
+    struct selection disputes = select_from(req->tx, &dispute_view);
+    select_reached_tenants(&disputes, &req->actor, "tenant");
     select_where(&disputes, "id = ?", db_int(id));
     json_t *json = id == NONE ? NULL : select_one(&disputes);
     return json ? reply(req, 200, json) : not_found(&req->err, "", "dispute", req->params[0]);

@@ -14,13 +14,9 @@ static int list_statements(struct request *req)
                    optional(field_id("provider", &provider))) < 0)
         return -1;
     struct selection statements = select_from(req->tx, &statement_view);
-    if (req->actor.role == ROLE_PROVIDER)
-        select_where(&statements, "s.provider = ?", db_text(req->actor.provider));
-    else
-        select_reached_tenants(&statements, &req->actor, "s.tenant");
-    select_where(&statements, "s.period = ?", db_int(period));
-    select_where(&statements, "s.tenant = ?", db_text(tenant));
-    select_where(&statements, "s.provider = ?", db_text(provider));
+    select_of_party(&statements, &req->actor, tenant);
+    select_along(&statements, "period", db_int(period));
+    select_along(&statements, "provider", db_text(provider));
     return reply_page(req, &statements, &page);
 }
 
@@ -31,8 +27,8 @@ static int list_claims(struct request *req)
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("provider", &provider))) < 0)
         return -1;
     struct selection claims = select_from(req->tx, &claim_view);
-    select_where(&claims, "c.provider = ?", db_text(req->actor.provider));
-    select_where(&claims, "c.provider = ?", db_text(provider));
+    select_along(&claims, "c.provider", db_text(req->actor.provider));
+    select_along(&claims, "c.provider", db_text(provider));
     return reply_page(req, &claims, &page);
 }
 

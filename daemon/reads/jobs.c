@@ -3,6 +3,19 @@
 #include "books/groups.h"
 #include "daemon/reads/query.h"
 
+/* Finding a user's or a quota's jobs by way of the tenant spares every submission two indexes.
+ * NULL if neither is given, and "", which is no tenant, for an id that has none. */
+static const char *tenant_of(struct tx *tx, const char *user, const char *quota)
+{
+    const char *tenant = NULL;
+    if (user || quota)
+        DB_GET(tx,
+               "SELECT coalesce((SELECT tenant FROM users WHERE id = ?1),"
+               " (SELECT tenant FROM quotas WHERE id = ?2), '')",
+               db_text(user), db_text(quota), into_text(&tenant));
+    return tenant;
+}
+
 static int list_jobs(struct request *req)
 {
     static const char *const states[] = {"queued",    "assigned",  "running", "completed", "failed",
@@ -16,15 +29,11 @@ static int list_jobs(struct request *req)
         return -1;
 
     struct selection jobs = select_from(req->tx, &job_view);
-    select_reached_tenants(&jobs, &req->actor, "tenant");
-    select_where(&jobs, "tenant = ?", db_text(tenant));
-    select_where(&jobs, "state = ?", db_text(state));
+    select_of_tenant(&jobs, &req->actor, tenant ? tenant : tenant_of(req->tx, user, quota));
+    select_along(&jobs, "state", db_text(state));
     select_where(&jobs, "job_group = ?", db_text(group));
-    /* Going by way of the tenant spares every submission two more indexes. */
-    select_where(&jobs, "user = ? AND tenant = (SELECT tenant FROM users WHERE id = ?)",
-                 db_text(user));
-    select_where(&jobs, "quota = ? AND tenant = (SELECT tenant FROM quotas WHERE id = ?)",
-                 db_text(quota));
+    select_where(&jobs, "user = ?", db_text(user));
+    select_where(&jobs, "quota = ?", db_text(quota));
     return reply_page(req, &jobs, &page);
 }
 

@@ -1,4 +1,5 @@
 /* The feed of notices, oldest first, within the caller's reach. */
+#include "common/money.h"
 #include "daemon/reads/query.h"
 
 static int list_notices(struct request *req)
@@ -14,11 +15,12 @@ static int list_notices(struct request *req)
         return fail_field(&req->err, "since", "`since` must be the id of a notice, such as n17.");
 
     struct selection notices = select_from(req->tx, &notice_view);
-    select_reached_tenants(&notices, &req->actor, "tenant");
-    select_where(&notices, "tenant = ?", db_text(tenant));
+    select_of_tenant(&notices, &req->actor, tenant);
     select_where(&notices, "kind = ?", db_text(kind));
     select_where(&notices, "subject = ?", db_text(subject));
     select_where(&notices, "id > ?", db_int(seen));
+    if (since && !page.after && !text_equal(page.order, "newest"))
+        page.after = arena_strdup(req->tx->arena, integer_text(seen).s);
     return reply_page(req, &notices, &page);
 }
 

@@ -5,8 +5,11 @@ static struct selection select_tenants(struct request *req)
 {
     struct selection tenants = select_from(req->tx, &tenant_view);
     if (req->actor.role == ROLE_REVIEWER)
-        select_only(&tenants, "t.id IN (SELECT ancestor FROM lineage JOIN applications a"
-                              " USING (tenant) WHERE a.state = 'under_review')");
+        select_among(
+            &tenants, "t.id",
+            "SELECT DISTINCT ancestor AS lane FROM lineage JOIN applications USING (tenant)"
+            " WHERE state = ?",
+            db_text("under_review"));
     else
         select_reached_tenants(&tenants, &req->actor, "t.id");
     return tenants;
@@ -19,7 +22,7 @@ static int list_tenants(struct request *req)
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("parent", &parent))) < 0)
         return -1;
     struct selection tenants = select_tenants(req);
-    select_where(&tenants, "parent = ?", db_text(parent));
+    select_along(&tenants, "parent", db_text(parent));
     return reply_page(req, &tenants, &page);
 }
 
@@ -32,15 +35,13 @@ static int get_tenant(struct request *req)
 static void select_reached_users(struct selection *selection, const struct actor *actor,
                                  const char *column)
 {
-    if (actor->role & ROLES_OVERSIGHT)
-        return;
-    bool manages = actor->role == ROLE_MANAGER;
-    const char *test = manages
-                           ? "IN (SELECT u.id FROM lineage l JOIN users u ON u.tenant = l.tenant"
-                             " WHERE l.ancestor = ?)"
-                           : "= ?";
-    select_where(selection, arena_printf(selection->tx->arena, "%s %s", column, test),
-                 db_text(manages ? actor->tenant : actor->user));
+    if (actor->role == ROLE_MANAGER)
+        select_among(selection, column,
+                     "SELECT u.id AS lane FROM lineage l JOIN users u ON u.tenant = l.tenant"
+                     " WHERE l.ancestor = ?",
+                     db_text(actor->tenant));
+    else if (!(actor->role & ROLES_OVERSIGHT))
+        select_along(selection, column, db_text(actor->user));
 }
 
 static int list_users(struct request *req)
@@ -53,9 +54,9 @@ static int list_users(struct request *req)
         return -1;
     struct selection users = select_from(req->tx, &user_view);
     select_reached_users(&users, &req->actor, "id");
-    select_where(&users, "tenant = ?", db_text(tenant));
-    select_where(&users, "provider = ?", db_text(provider));
-    select_where(&users, "role = ?", db_text(role));
+    select_along(&users, "tenant", db_text(tenant));
+    select_along(&users, "provider", db_text(provider));
+    select_along(&users, "role", db_text(role));
     return reply_page(req, &users, &page);
 }
 
@@ -82,7 +83,7 @@ static int list_keys(struct request *req)
         return -1;
     struct selection keys = select_from(req->tx, &key_view);
     select_reached_users(&keys, &req->actor, "user");
-    select_where(&keys, "user = ?", db_text(user));
+    select_along(&keys, "user", db_text(user));
     return reply_page(req, &keys, &page);
 }
 

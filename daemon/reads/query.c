@@ -46,6 +46,23 @@ int read_run(struct read *read, const char *key)
     return req->route->handler(req);
 }
 
+void select_of_tenant(struct selection *selection, const struct actor *actor, const char *tenant)
+{
+    if (!tenant || !actor_reaches_tenant(selection->tx, actor, tenant))
+        select_reached_tenants(selection, actor, "tenant");
+    select_along(selection, "tenant", db_text(tenant));
+}
+
+void select_of_party(struct selection *selection, const struct actor *actor, const char *tenant)
+{
+    if (actor->role == ROLE_PROVIDER) {
+        select_along(selection, "provider", db_text(actor->provider));
+        select_along(selection, "tenant", db_text(tenant));
+    } else {
+        select_of_tenant(selection, actor, tenant);
+    }
+}
+
 int reply_items(struct request *req, json_t *items, const char *next)
 {
     return reply(req, 200, json_pack("{so ss?}", "items", items, "next", next));
@@ -64,10 +81,7 @@ int reply_page(struct request *req, struct selection *selection, const struct pa
         if (!integer_parse(page->after, &after.number))
             return fail_field(&req->err, "after", "`after` must be the `next` of an earlier page.");
     }
-    const char *beyond = selection->descending ? "<" : ">";
-    select_where(selection, arena_printf(req->tx->arena, "%s %s ?", selection->view->key, beyond),
-                 after);
-    return reply(req, 200, select_page(selection, page_limit(page)));
+    return reply(req, 200, select_page(selection, after, page_limit(page)));
 }
 
 int reply_list(struct request *req, struct selection *selection)

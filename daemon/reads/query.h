@@ -56,6 +56,12 @@ static inline int64_t page_limit(const struct page *page)
     return page->limit ? page->limit : PAGE_LIMIT;
 }
 
+/* Keeps the rows of the tenants that the actor reaches and, unless it is NULL, of `tenant` alone.
+ */
+void select_of_tenant(struct selection *selection, const struct actor *actor, const char *tenant);
+/* The same for rows that a provider sees too, if they are its own. */
+void select_of_party(struct selection *selection, const struct actor *actor, const char *tenant);
+
 /* A page that was not made by a view. Takes over `items`; `next` is NULL on the last. */
 int reply_items(struct request *req, json_t *items, const char *next);
 int reply_page(struct request *req, struct selection *selection, const struct page *page);

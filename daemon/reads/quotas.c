@@ -4,6 +4,7 @@
 static const struct view day_view = {
     .key = "day",
     .key_is_number = true,
+    .table = "quota_days",
     .select = "SELECT day, day AS 'day:day', gpu_s AS gpu_seconds, subsidy AS 'subsidy:money' FROM "
               "quota_days",
 };
@@ -22,9 +23,9 @@ static int list_quotas(struct request *req)
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("tenant", &tenant)),
                    optional(field_id("fund", &fund))) < 0)
         return -1;
-    struct selection quotas = select_quotas(req);
-    select_where(&quotas, "tenant = ?", db_text(tenant));
-    select_where(&quotas, "fund = ?", db_text(fund));
+    struct selection quotas = select_from(req->tx, &quota_view);
+    select_of_tenant(&quotas, &req->actor, tenant);
+    select_along(&quotas, "fund", db_text(fund));
     return reply_page(req, &quotas, &page);
 }
 
@@ -41,7 +42,8 @@ static int list_quota_days(struct request *req)
     json_auto_t *quota = select_one(&quotas);
     if (!quota)
         return not_found(&req->err, "", "quota", req->params[0]);
-    select_where(&days, "quota = ?", db_text(req->params[0]));
+    select_along(&days, "quota", db_text(req->params[0]));
+    select_where(&days, "quota = ?", db_text(req->params[0])); /* a day alone is no key */
     select_only(&days, "gpu_s != 0 OR subsidy != 0");
     return reply_list(req, &days);
 }

@@ -59,8 +59,8 @@ static int list_registrations(struct request *req)
         return -1;
     struct selection registrations = select_from(req->tx, &registration_view);
     if (!(req->actor.role & ROLES_REGISTRY))
-        select_where(&registrations, "r.tenant = ?", db_text(req->actor.tenant));
-    select_where(&registrations, "r.state = ?", db_text(state));
+        select_along(&registrations, "r.tenant", db_text(req->actor.tenant));
+    select_along(&registrations, "r.state", db_text(state));
     return reply_page(req, &registrations, &page);
 }
 

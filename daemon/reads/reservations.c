@@ -1,16 +1,6 @@
 /* Reservations: a tenant's own, and those on a provider's clusters. */
 #include "daemon/reads/query.h"
 
-static struct selection select_reservations(struct request *req)
-{
-    struct selection reservations = select_from(req->tx, &reservation_view);
-    if (req->actor.role == ROLE_PROVIDER)
-        select_where(&reservations, "provider = ?", db_text(req->actor.provider));
-    else
-        select_reached_tenants(&reservations, &req->actor, "tenant");
-    return reservations;
-}
-
 static int list_reservations(struct request *req)
 {
     struct page page = {0};
@@ -18,15 +8,16 @@ static int list_reservations(struct request *req)
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("tenant", &tenant)),
                    optional(field_id("provider", &provider))) < 0)
         return -1;
-    struct selection reservations = select_reservations(req);
-    select_where(&reservations, "tenant = ?", db_text(tenant));
-    select_where(&reservations, "provider = ?", db_text(provider));
+    struct selection reservations = select_from(req->tx, &reservation_view);
+    select_of_party(&reservations, &req->actor, tenant);
+    select_along(&reservations, "provider", db_text(provider));
     return reply_page(req, &reservations, &page);
 }
 
 static int get_reservation(struct request *req)
 {
-    struct selection reservations = select_reservations(req);
+    struct selection reservations = select_from(req->tx, &reservation_view);
+    select_of_party(&reservations, &req->actor, NULL);
     return reply_one(req, &reservations, "reservation");
 }
 

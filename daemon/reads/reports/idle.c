@@ -11,6 +11,7 @@
 static const struct view day_view = {
     .key = "id",
     .key_is_number = true,
+    .table = "telemetry_days",
     // clang-format off
     .select = "SELECT id, day, provider, model, "
               GPU_SECONDS("sampled_part_s", GPU_PARTS) " AS sampled_gpu_seconds, "

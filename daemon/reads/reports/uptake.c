@@ -16,42 +16,47 @@ struct uptake_row {
     struct uptake uptake;
 };
 
-/* Those valid at some time in the months, and those charged in them all the same, as for a job that
- * outlived its quota. */
-static struct db_rows query_quotas(struct tx *tx, const struct scope *scope, const char *after)
+/* Returns whether the award was charged in the report's months. The totals are in order of month,
+ * so each month is a seek of its own. */
+static bool read_charges(struct tx *tx, const struct scope *scope, struct uptake_row *row)
 {
-    int64_t offset_s = tx->policy->utc_offset_s;
-    return DB_QUERY(
-        tx,
-        "SELECT q.id, q.tenant, top.category, q.fund, q.starts_at, q.ends_at FROM quotas q"
-        " CROSS JOIN lineage l ON l.tenant = q.tenant"
-        " CROSS JOIN tenants top ON top.id = l.ancestor AND +top.parent IS NULL"
-        " WHERE q.id > ?6 AND q.parent IS NULL AND (?3 IS NULL OR q.fund = ?3)"
-        "   AND (q.ends_at > ?4 AND q.starts_at < ?5 OR EXISTS (SELECT 1 FROM monthly_totals"
-        "        WHERE award = q.id AND period BETWEEN ?1 AND ?2))"
-        " ORDER BY q.id",
-        db_int(scope->from), db_int(scope->to), db_text(scope->fund),
-        db_int(period_start(scope->from, offset_s)), db_int(period_start(scope->to + 1, offset_s)),
-        db_text(after ? after : ""));
+    bool was_charged = false;
+    DB_GET(tx,
+           "WITH RECURSIVE span (month) AS"
+           " (SELECT ?1 UNION ALL SELECT month + 1 FROM span WHERE month < ?2)"
+           " SELECT count(*), coalesce(sum(gpu_s) FILTER (WHERE ?3 IS NULL OR fund = ?3), 0),"
+           " coalesce(sum(subsidy) FILTER (WHERE ?3 IS NULL OR fund = ?3), 0)"
+           " FROM span CROSS JOIN monthly_totals ON period = month AND award = ?4",
+           db_int(scope->from), db_int(scope->to), db_text(scope->fund), db_text(row->quota),
+           into_bool(&was_charged), into_int(&row->uptake.gpu_s), into_int(&row->uptake.subsidy));
+    return was_charged;
 }
 
-static bool next_quota(struct tx *tx, const struct scope *scope, struct db_rows *rows,
-                       struct uptake_row *row)
+/* False unless the quota is in the report. Those are the awards that were valid at some time in the
+ * months, and those charged in them all the same, as for a job that outlived its quota. */
+static bool read_row(struct tx *tx, const struct scope *scope, const char *quota,
+                     struct uptake_row *row)
 {
-    struct uptake *uptake = &row->uptake;
-    uptake->quotas = 1;
-    return DB_NEXT(rows, into_text(&row->quota), into_text(&row->tenant), into_text(&row->category),
-                   into_text(&row->fund), into_int(&row->starts_at_s), into_int(&row->ends_at_s)) &&
+    *row = (struct uptake_row){.quota = quota, .uptake.quotas = 1};
+    if (!DB_GET(tx,
+                "SELECT q.tenant, top.category, q.fund, q.starts_at, q.ends_at FROM quotas q"
+                " CROSS JOIN lineage l ON l.tenant = q.tenant"
+                " CROSS JOIN tenants top ON top.id = l.ancestor AND +top.parent IS NULL"
+                " WHERE q.id = ?1 AND q.parent IS NULL AND (?2 IS NULL OR q.fund = ?2)",
+                db_text(quota), db_text(scope->fund), into_text(&row->tenant),
+                into_text(&row->category), into_text(&row->fund), into_int(&row->starts_at_s),
+                into_int(&row->ends_at_s)))
+        return false;
+
+    int64_t offset_s = tx->policy->utc_offset_s;
+    bool was_valid = row->ends_at_s > period_start(scope->from, offset_s) &&
+                     row->starts_at_s < period_start(scope->to + 1, offset_s);
+    return (read_charges(tx, scope, row) || was_valid) &&
            DB_GET(tx,
                   "SELECT sum(limit_gpu_s + lost_gpu_s), sum(lost_gpu_s), sum(used_gpu_s)"
                   " FROM quotas WHERE award = ?1",
-                  db_text(row->quota), into_int(&uptake->awarded_gpu_s),
-                  into_int(&uptake->lost_gpu_s), into_int(&uptake->used_gpu_s)) &&
-           DB_GET(tx,
-                  "SELECT coalesce(sum(gpu_s), 0), coalesce(sum(subsidy), 0) FROM monthly_totals"
-                  " WHERE award = ?4 AND period BETWEEN ?1 AND ?2 AND (?3 IS NULL OR fund = ?3)",
-                  db_int(scope->from), db_int(scope->to), db_text(scope->fund), db_text(row->quota),
-                  into_int(&uptake->gpu_s), into_int(&uptake->subsidy));
+                  db_text(quota), into_int(&row->uptake.awarded_gpu_s),
+                  into_int(&row->uptake.lost_gpu_s), into_int(&row->uptake.used_gpu_s));
 }
 
 static void uptake_add(struct uptake *sum, const struct uptake *more)
@@ -92,6 +97,18 @@ static json_t *total_to_json(const char *category, const struct uptake *sum)
                        sum);
 }
 
+struct listing {
+    struct tx *tx;
+    const struct scope *scope;
+};
+
+static json_t *listed_at(void *context, const char *quota)
+{
+    const struct listing *listing = context;
+    struct uptake_row row;
+    return read_row(listing->tx, listing->scope, quota, &row) ? row_to_json(&row) : NULL;
+}
+
 static int list_uptake(struct request *req)
 {
     struct tx *tx = req->tx;
@@ -101,15 +118,9 @@ static int list_uptake(struct request *req)
         scope_settle(tx, &scope, &req->err) < 0)
         return -1;
 
-    json_t *items = json_array();
-    struct uptake_row row = {0};
-    db_rows_auto rows = query_quotas(tx, &scope, page.after);
-    while ((int64_t)json_array_size(items) < page_limit(&page)) {
-        if (!next_quota(tx, &scope, &rows, &row))
-            return reply_items(req, items, NULL);
-        json_array_append_new(items, row_to_json(&row));
-    }
-    return reply_items(req, items, DB_NEXT(&rows) ? row.quota : NULL);
+    const struct walk walk = {"quotas", "id", .after = db_text(page.after ? page.after : ""),
+                              .item_at = listed_at, .context = &(struct listing){tx, &scope}};
+    return reply(req, 200, walk_page(tx, &walk, page_limit(&page)));
 }
 
 static int get_uptake(struct request *req)
@@ -122,8 +133,10 @@ static int get_uptake(struct request *req)
 
     struct uptake total = {0}, *sums = ARENA_NEW(tx->arena, struct uptake, policy->category_count);
     struct uptake_row row;
-    db_rows_auto rows = query_quotas(tx, &scope, NULL);
-    while (next_quota(tx, &scope, &rows, &row)) {
+    db_rows_auto awards = DB_QUERY(tx, "SELECT id FROM quotas WHERE parent IS NULL");
+    for (const char *quota; DB_NEXT(&awards, into_text(&quota));) {
+        if (!read_row(tx, &scope, quota, &row))
+            continue;
         const struct category *category = programme_category(policy, row.category);
         assert(category); /* one that is in use cannot leave the policy */
         uptake_add(&sums[category - policy->categories], &row.uptake);
