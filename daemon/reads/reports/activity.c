@@ -2,6 +2,7 @@
  * cost does not grow with the number of jobs. */
 #include "common/money.h"
 #include "common/timestamp.h"
+#include "daemon/reads/reports/parts.h"
 #include "daemon/reads/reports/tally.h"
 
 #define TENANTS_SHOWN 10
@@ -101,25 +102,25 @@ static json_t *list_to_json(const struct tally *tally)
     return list;
 }
 
+static json_t *tenant_to_json(struct tx *tx, const struct part *part)
+{
+    const struct amounts *sum = &part->amounts;
+    const char *name = "";
+    DB_GET(tx, "SELECT name FROM tenants WHERE id = ?1", db_text(part->id), into_text(&name));
+    return json_pack("{ss ss sI ss ss ss}", "id", part->id, "name", name, "gpu_seconds",
+                     (json_int_t)sum->gpu_s, "gross", money_text(sum->gross).s, "subsidy",
+                     money_text(sum->subsidy).s, "payable",
+                     money_text(sum->gross - sum->subsidy).s);
+}
+
 static json_t *tenants_to_json(struct tx *tx, const struct activity *a)
 {
-    db_rows_auto rows = DB_QUERY(
-        tx,
-        "SELECT organisation, (SELECT name FROM tenants WHERE id = organisation), sum(gpu_s),"
-        " sum(gross), sum(subsidy) FROM monthly_totals WHERE period BETWEEN ?1 AND ?2"
-        " AND (?3 IS NULL OR provider = ?3) AND (?4 IS NULL OR model = ?4)"
-        " GROUP BY organisation ORDER BY 4 DESC, 1 LIMIT ?5",
-        db_int(a->scope.from), db_int(a->scope.to), db_text(a->provider), db_text(a->model),
-        db_int(TENANTS_SHOWN));
+    parts_auto parts = parts_read(tx, &a->scope, a->provider, a->model);
+    parts_order_by_gross(&parts.organisations);
     json_t *tenants = json_array();
-    const char *id, *name;
-    int64_t gpu_s, gross, subsidy;
-    while (DB_NEXT(&rows, into_text(&id), into_text(&name), into_int(&gpu_s), into_int(&gross),
-                   into_int(&subsidy)))
-        json_array_append_new(
-            tenants, json_pack("{ss ss sI ss ss ss}", "id", id, "name", name, "gpu_seconds",
-                               (json_int_t)gpu_s, "gross", money_text(gross).s, "subsidy",
-                               money_text(subsidy).s, "payable", money_text(gross - subsidy).s));
+    for (const struct part *part = parts.organisations;
+         part && json_array_size(tenants) < TENANTS_SHOWN; part = part->hh.next)
+        json_array_append_new(tenants, tenant_to_json(tx, part));
     return tenants;
 }
 
