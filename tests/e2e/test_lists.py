@@ -1,6 +1,7 @@
 """Lists come in pages that leave nothing out and repeat nothing."""
 
 from support.description import OPERATIONS
+from support.directory import run_sql
 from support.times import HOUR
 
 LISTS = [path for (_, path), operation in OPERATIONS.items()
@@ -101,3 +102,40 @@ def test_users_keys_and_quotas_are_filtered(pool, admin, cloud, member, manager)
         cloud.key.public]
     assert admin.ids("/v1/quotas", tenant="rival") == ["rival-grant"]
     assert admin.ids("/v1/quotas", fund="mission") == ["lab-grant"]
+
+
+def test_a_manager_pages_through_its_tree_in_order_and_learns_of_no_other(pool, member, manager):
+    pool.add_tenant("unit", parent="lab")
+    pool.add_quota("unit-grant", "unit")
+    unit, rival = pool.add_user("unit-member", "member", tenant="unit"), pool.add_team("rival")
+    users = unit, member, rival, unit, unit, member, rival
+    jobs = [(user, user.submit()["id"]) for user in users]
+    own = [id for user, id in jobs if user is not rival]
+    assert manager.ids("/v1/jobs", limit=2) == own
+    assert manager.ids("/v1/jobs", limit=2, order="newest") == own[::-1]
+    assert manager.ids("/v1/jobs", limit=1, user=unit.id) == [own[0], *own[2:4]]
+    assert manager.get("/v1/jobs", tenant="rival") == {"items": [], "next": None}
+
+
+def test_a_search_looks_only_so_far_and_the_clients_look_further(pool, member, manager, browser):
+    """Jobs this many would take long to audit, so they are copies, and are taken out again."""
+    sought = member.submit(name="needle")["id"]
+    for table, key in ("jobs", "id"), ("offers", "job"):
+        [[columns]] = run_sql(pool.directory, "SELECT group_concat(name) FROM"
+                              f" pragma_table_info('{table}') WHERE name NOT IN ('{key}', 'name')")
+        run_sql(pool.directory, f"INSERT INTO {table} ({key}, {columns}) WITH RECURSIVE copies (n)"
+                " AS (SELECT 1001 UNION ALL SELECT n + 1 FROM copies WHERE n < 13000)"
+                f" SELECT n, {columns} FROM {table}, copies")
+
+    for reader in pool.admin, manager, member:
+        query = dict(search="needle", order="newest")
+        assert reader.get("/v1/jobs", **query) == {"items": [], "next": "3001"}
+        assert reader.ids("/v1/jobs", **query) == [sought]
+    assert member.ids("/v1/jobs", search="j300", order="newest") == [
+        f"j{number}" for number in range(3009, 2999, -1)]
+    assert sought in pool.cli("job", "list", "--search", "needle", "--order", "newest").stdout
+    browser.sign_in(member)
+    browser.open("/jobs?search=eedl")
+    browser.see("needle")
+    run_sql(pool.directory, "DELETE FROM offers WHERE job > 1000",
+            "DELETE FROM jobs WHERE id > 1000")

@@ -146,6 +146,25 @@ export function post(target, body) {
   return send('POST', target, body);
 }
 
+/** A search that has found too little after so many requests is left for the reader to go on with. */
+const REQUESTS_FOR_A_PAGE = 20;
+
+/**
+ * A page of `query.limit` items. The pool's own may be short, since each looks only so far.
+ * @param {string} target
+ * @param {Query & { limit: number }} query
+ * @returns {Promise<Json>}
+ */
+export async function getPage(target, query) {
+  const page = await get(target, query);
+  for (let asked = 1; page.next && page.items.length < query.limit && asked < REQUESTS_FOR_A_PAGE; asked++) {
+    const more = await get(target, { ...query, limit: query.limit - page.items.length, after: page.next });
+    page.items.push(...more.items);
+    page.next = more.next;
+  }
+  return page;
+}
+
 /**
  * The items of every page, for a list that is known to be short.
  * @param {string} target

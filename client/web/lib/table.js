@@ -1,7 +1,7 @@
 /** Tables, and lists that page and search. On a phone each row becomes a small card. */
 
 import { currentAddress, remember } from './address.js';
-import { get } from './api.js';
+import { getPage } from './api.js';
 import { fill, h } from './dom.js';
 import { BLANK, words } from './format.js';
 import { empty, load } from './layout.js';
@@ -145,7 +145,7 @@ export function list({
   };
 
   async function fetchPage() {
-    const page = await get(path, { ...query, ...chosen, limit: rows, after: cursors.at(-1) });
+    const page = await getPage(path, { ...query, ...chosen, limit: rows, after: cursors.at(-1) });
     const isNarrowed =
       chosen.search || filters.some((filter) => chosen[filter.name] !== filter.initial && chosen[filter.name]);
     const pager =

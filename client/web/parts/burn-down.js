@@ -1,6 +1,6 @@
 /** How fast a quota is being used, and when its hours and its subsidy would run out at that pace. */
 
-import { get, path } from '../lib/api.js';
+import { getAll, path } from '../lib/api.js';
 import { chart } from '../lib/chart.js';
 import { h } from '../lib/dom.js';
 import { count, date, inPoolTime } from '../lib/format.js';
@@ -95,7 +95,7 @@ function picture({ first, last, today, hours }, uses, isActive) {
 export function burnDown(quota) {
   return later(async () => {
     /** @type {Json[]} */
-    const items = (await get(path`/v1/quotas/${quota.id}/days`)).items;
+    const items = await getAll(path`/v1/quotas/${quota.id}/days`);
     if (items.length === 0) return empty('Nothing has run on it. Once something has, you will see how long it lasts.');
     const uses = items.map((item) => ({
       day: Date.parse(item.day) / DAY_MS,
