@@ -124,6 +124,8 @@ int cli_send(struct cli *cli, json_t **result, struct error *err);
 int cli_send_body(struct cli *cli, const json_t *body, json_t **result, struct error *err);
 /* A `run` for a route whose reply is a file: streams it to --output or standard output. */
 int cli_download(struct cli *cli, json_t **result, struct error *err);
+int cli_download_sized(struct cli *cli, json_t **result, struct download_size *size,
+                       struct error *err);
 #define DOWNLOAD_DONE "Wrote {bytes} bytes to {file}."
 
 /* For examples: a public key whose private half nobody kept. */

@@ -100,15 +100,21 @@ int cli_send_body(struct cli *cli, const json_t *body, json_t **result, struct e
 
 int cli_download(struct cli *cli, json_t **result, struct error *err)
 {
+    return cli_download_sized(cli, result, &(struct download_size){0}, err);
+}
+
+int cli_download_sized(struct cli *cli, json_t **result, struct download_size *size,
+                       struct error *err)
+{
     const char *path = cli_text(cli, "--output");
     bool to_file = path && !text_equal(path, "-");
     if (cli->json && !to_file)
         return fail_usage(err, "This reply is not one JSON value. With --json, add --output FILE.");
     struct call call = cli_request(cli, NULL);
-    int64_t size_bytes;
-    if (client_download(cli->client, &call, to_file ? path : "-", &size_bytes, err) < 0)
+    if (client_download(cli->client, &call, to_file ? path : "-", size, err) < 0)
         return -1;
     if (to_file)
-        *result = json_pack("{so? sI}", "file", json_string(path), "bytes", (json_int_t)size_bytes);
+        *result =
+            json_pack("{so? sI}", "file", json_string(path), "bytes", (json_int_t)size->bytes);
     return 0;
 }

@@ -115,11 +115,11 @@ static bool pause_before_retry(int tries, int64_t retry_after_s, int64_t deadlin
 
 static bool empty_sink(struct http_reply *reply)
 {
-    if (reply->sunk_bytes == 0)
+    if (reply->sunk.bytes == 0)
         return true;
     if (!reply->rewindable || fseek(reply->sink, 0, SEEK_SET) < 0)
         return false;
-    reply->sunk_bytes = 0;
+    reply->sunk = (struct download_size){0};
     return ftruncate(fileno(reply->sink), 0) == 0;
 }
 

@@ -53,10 +53,14 @@ int client_list(struct client *client, const struct call *call, json_t **reply, 
 int client_text(struct client *client, const struct call *call, struct buf *text,
                 struct error *err);
 
+struct download_size {
+    int64_t bytes, lines;
+};
+
 /* Streams the reply to `path`, which appears whole or not at all. The path "-" is standard output,
  * where a cut cannot be taken back and is an error at once. */
 int client_download(struct client *client, const struct call *call, const char *path,
-                    int64_t *size_bytes, struct error *err);
+                    struct download_size *size, struct error *err);
 
 /* Appends text to a target, escaped for a path segment or a query. */
 void target_append_escaped(struct buf *target, const char *text);

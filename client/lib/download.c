@@ -57,7 +57,7 @@ static int download_stream(struct client *client, const struct call *call, struc
 }
 
 int client_download(struct client *client, const struct call *call, const char *path,
-                    int64_t *size_bytes, struct error *err)
+                    struct download_size *size, struct error *err)
 {
     struct stat facts;
     char resolved[PATH_MAX];
@@ -68,7 +68,7 @@ int client_download(struct client *client, const struct call *call, const char *
     else
         status =
             download_file(client, call, &reply, realpath(path, resolved) ? resolved : path, err);
-    if (size_bytes)
-        *size_bytes = reply.sunk_bytes;
+    if (size)
+        *size = reply.sunk;
     return status;
 }

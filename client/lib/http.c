@@ -22,6 +22,15 @@ struct http {
     const char *write_failure;
 };
 
+static int64_t count_lines(const char *bytes, size_t length)
+{
+    int64_t count = 0;
+    for (const char *end = bytes + length; (bytes = memchr(bytes, '\n', (size_t)(end - bytes)));
+         bytes++)
+        count++;
+    return count;
+}
+
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
     struct http *http = context;
@@ -29,7 +38,8 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     size_t length = size * count;
     curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &reply->status);
     if (reply->sink && reply->status / 100 == 2) {
-        reply->sunk_bytes += (int64_t)length;
+        reply->sunk.bytes += (int64_t)length;
+        reply->sunk.lines += count_lines(bytes, length);
         if (fwrite(bytes, 1, length, reply->sink) != length) {
             reply->sink_closed = errno == EPIPE;
             http->write_failure = strerror(errno);

@@ -22,7 +22,7 @@ enum http_ending {
 struct http_reply {
     FILE *sink;      /* if set, takes the body of a success */
     bool rewindable; /* the sink can be emptied for another try */
-    int64_t sunk_bytes;
+    struct download_size sunk;
     bool sink_closed; /* it is a pipe whose reader has gone */
 
     struct buf body;

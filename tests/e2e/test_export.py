@@ -98,3 +98,14 @@ def test_a_reader_that_has_gone_ends_the_command_quietly(pool, admin, cloud, mem
         env=environment(pool.home), stdout=writer, stderr=subprocess.PIPE, timeout=PATIENCE_S)
     os.close(writer)
     assert done.returncode == -signal.SIGPIPE and b"gpupool:" not in done.stderr
+
+
+def test_filters_that_leave_no_row_earn_a_warning(pool, cloud, member):
+    cloud.run(member.submit(), 60)
+    for *options, filter, right in [
+            ("--tenant", "lab"), ("--format", "jsonl", "--provider", "cloud"),
+            ("--by", "job", "--fund", "mission"), ("--output", "usage.csv", "--model", "h100-sxm")]:
+        assert "no rows" not in pool.cli("export", "usage", *options, filter, right).stderr
+        mistyped = pool.cli("export", "usage", *options, filter, right + "x", user=member)
+        assert f"no rows: no charge that you may see matches {filter} {right}x." in mistyped.stderr
+        assert "no rows" not in mistyped.stdout

@@ -1,4 +1,5 @@
 /* What providers report, and the export of what was charged. */
+#include "client/cli/show.h"
 #include "client/cli/values.h"
 
 static const struct column result_columns[] = {
@@ -41,6 +42,34 @@ static int report_usage(struct cli *cli, json_t **result, struct error *err)
     return 0;
 }
 
+/* The pool does not tell an id that is unknown from one that is another's, so a mistyped filter
+ * shows only in an export without rows. */
+static void warn_of_filters(struct cli *cli)
+{
+    static const char *const filters[] = {"--period", "--tenant", "--provider", "--fund",
+                                          "--model"};
+    buf_auto given = {0};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (cli_flag(cli, filters[i]))
+            buf_printf(&given, " %s %s", filters[i], cli_text(cli, filters[i]));
+    if (given.length > 0)
+        show_line(
+            stderr,
+            "The export has no rows: no charge that you may see matches%s. Check the spelling.",
+            given.data);
+}
+
+static int export_usage(struct cli *cli, json_t **result, struct error *err)
+{
+    struct download_size size;
+    if (cli_download_sized(cli, result, &size, err) < 0)
+        return -1;
+    int64_t header_lines = text_equal(cli_text(cli, "--format"), "jsonl") ? 0 : 1;
+    if (size.lines <= header_lines)
+        warn_of_filters(cli);
+    return 0;
+}
+
 const struct command usage_commands[] = {
     {
         "export usage",
@@ -60,7 +89,7 @@ const struct command usage_commands[] = {
             {"--spreadsheet", VALUE_FLAG, "spreadsheet",
              "add names, and let Excel read any script; sums always do"},
             {"--output", VALUE_PATH, NULL, "a file to write, whole or not at all"}),
-        .run = cli_download,
+        .run = export_usage,
         .done = DOWNLOAD_DONE,
     },
     {
