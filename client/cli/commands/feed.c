@@ -28,6 +28,11 @@ static int send_output(struct cli *cli, json_t **result, struct error *err)
     {                                                                                              \
         "ATTEMPT", VALUE_TEXT, "attempt", "the attempt's id", .required = true                     \
     }
+#define SEAL_OPTION                                                                                \
+    {                                                                                              \
+        "--seal TEXT", VALUE_TEXT, "seal",                                                         \
+            "the attempt's, so that a restored pool cannot mistake it"                             \
+    }
 
 const struct command feed_commands[] = {
     {
@@ -36,7 +41,7 @@ const struct command feed_commands[] = {
         "gpupool attempt secrets a19",
         "Their values are printed only with --json.",
         .route = "GET /v1/attempts/{attempt}/secrets",
-        .options = OPTIONS(ATTEMPT_OPTION),
+        .options = OPTIONS(ATTEMPT_OPTION, SEAL_OPTION),
         .show = show_names,
     },
     {
@@ -46,7 +51,7 @@ const struct command feed_commands[] = {
         .route = "POST /v1/attempts/{attempt}/output",
         .fixed = "{\"offset\": 0}",
         .options = OPTIONS(
-            ATTEMPT_OPTION,
+            ATTEMPT_OPTION, SEAL_OPTION,
             {"FILE", VALUE_PATH, NULL, "up to 256 KiB; - is standard input", .required = true},
             {"--offset", VALUE_INTEGER, "offset", "how many bytes came before these (default: 0)"},
             {"--note TEXT", VALUE_TEXT, "note", "for the tenant: why it ended as it did"}),
@@ -60,7 +65,7 @@ const struct command feed_commands[] = {
         .route = "POST /v1/attempts/{attempt}/telemetry",
         .fixed = "{\"idle_seconds\": 0}",
         .options = OPTIONS(
-            ATTEMPT_OPTION,
+            ATTEMPT_OPTION, SEAL_OPTION,
             {"--sampled", VALUE_DURATION, "sampled_seconds", "the time that the samples stand for",
              .required = true},
             {"--busy", VALUE_INTEGER, "busy_percent_seconds",
