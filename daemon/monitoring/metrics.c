@@ -74,11 +74,14 @@ static void observe(struct histogram *histogram, const struct scale *scale, int6
 
 void metrics_count_request(struct metrics *metrics, const struct route *route, int status)
 {
-    const struct request_labels labels = {route, status};
+    struct request_labels labels;
     struct request_count *counted;
 
     if (!metrics)
         return;
+    memset(&labels, 0, sizeof labels); /* hashed as bytes */
+    labels.route = route;
+    labels.status = status;
     pthread_mutex_lock(&metrics->mutex);
     HASH_FIND(hh, metrics->requests, &labels, sizeof labels, counted);
     if (!counted) {

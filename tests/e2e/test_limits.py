@@ -167,17 +167,17 @@ def test_questions_take_turns_and_a_tenants_backlog_is_bounded(pool, member):
     assert place < 100
 
 
-def test_costly_reads_leave_room_for_another_tenants(pool, member):
+def test_a_flood_of_reads_leaves_room_for_another_tenants(pool, member):
     other = pool.add_team("other")
-    member.post("/v1/groups", array=200, **JOB)
-    costly = signed(member, "GET", "/v1/jobs?limit=200")
+    member.post("/v1/groups", array=50, **JOB)
+    flood = signed(member, "GET", "/v1/jobs")
     with senders(pool) as send:
         sent = [send(head("GET", "/healthz")) for _ in range(81)]
         assert all(receive(connection).status == 200 for connection in sent)
         # They all arrive at once, the other's in the middle, whichever end is taken first.
         pool.process.send_signal(signal.SIGSTOP)
         for n, connection in enumerate(sent):
-            connection.sendall(signed(other, "GET", "/v1/jobs") if n == 40 else costly)
+            connection.sendall(signed(other, "GET", "/v1/jobs") if n == 40 else flood)
         pool.process.send_signal(signal.SIGCONT)
         assert all(receive(connection).status == 200 for connection in sent)
     [place] = places_in_log(pool, "/v1/jobs", other.id)

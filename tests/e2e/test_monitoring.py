@@ -87,13 +87,13 @@ def test_a_standard_error_that_takes_nothing_costs_only_lines(pool, fault):
             stdout=subprocess.PIPE, stderr=writer, text=True)
         assert pool.process.stdout.readline() == f"listening on {pool.url}\n"
         metrics = Metrics(pool)
-        with connect(pool) as connection:
-            for _ in range(100):
-                for _ in range(200):
-                    connection.sendall(head("GET", "/nothing", {"X-Request-Id": "a" * 63}))
-                    assert receive(connection).status == 404
-                if metrics.values()["dropped_log_lines_total"] > 0:
-                    break
+        burst = head("GET", "/nothing", {"X-Request-Id": "a" * 63}) * 199
+        for _ in range(100):
+            with connect(pool) as connection, connection.makefile("rb") as replies:
+                connection.sendall(burst + head("GET", "/nothing", {"Connection": "close"}))
+                assert replies.read().count(b"HTTP/1.1 404") == 200
+            if metrics.values()["dropped_log_lines_total"] > 0:
+                break
         assert metrics.values()["dropped_log_lines_total"] > 0
         assert pool.add_fund()["id"]
         pool.stop()
