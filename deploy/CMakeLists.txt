@@ -45,14 +45,16 @@ function(install_units component)
 endfunction()
 
 install_program(gpupoold 8)
-install_units(gpupoold gpupoold.service gpupoold-backup.service gpupoold-backup.timer)
+install_units(gpupoold gpupoold.service gpupoold-backup.service gpupoold-backup.timer
+              gpupoold-litestream.service)
 install(FILES ${units}/gpupoold.sysusers RENAME gpupoold.conf DESTINATION lib/sysusers.d
         COMPONENT gpupoold)
 install(FILES ${units}/gpupoold.tmpfiles RENAME gpupoold.conf DESTINATION lib/tmpfiles.d
         COMPONENT gpupoold)
-install(FILES ${units}/gpupoold.env litestream.yml DESTINATION ${data}/gpupool COMPONENT gpupoold)
-install(DIRECTORY examples ${PROJECT_SOURCE_DIR}/policy/programmes DESTINATION ${data}/gpupool
-        USE_SOURCE_PERMISSIONS COMPONENT gpupoold)
+install(FILES ${units}/gpupoold.env litestream.yml nginx.conf DESTINATION ${data}/gpupool
+        COMPONENT gpupoold)
+install(DIRECTORY examples monitoring ${PROJECT_SOURCE_DIR}/policy/programmes
+        DESTINATION ${data}/gpupool USE_SOURCE_PERMISSIONS COMPONENT gpupoold)
 
 install_program(gpupool 1)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT gpupool)
