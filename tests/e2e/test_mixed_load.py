@@ -5,12 +5,16 @@ import base64
 import contextlib
 import itertools
 import os
+import secrets
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.pool import PATIENCE_S, Pool
 from support.traffic import GONE, Traffic, Witness, unless_stopping
+from support.watching import Metrics
 
 ROUNDS, TURNS = (10, 50) if os.environ.get("GPUPOOL_TEST_LONG") else (2, 8)
 JOB = {"model": "h100-sxm", "gpus": 2, "time_limit_seconds": 60, "command": ["train"]}
@@ -95,9 +99,28 @@ def stop_amid(pool, steps):
     assert not turn.broken
 
 
-def test_the_daemon_stops_cleanly_amid_every_kind_of_work(tmp_path):
-    pool, heard = Pool(tmp_path), tmp_path / "heard"
-    options = ["--notice-hook", f"cat >>{heard}"]
+@pytest.fixture
+def watchdog():
+    """The variables that make a daemon report to a supervisor, which only listens."""
+    def listen():
+        while supervisor.recv(100):
+            pass
+
+    name = f"gpupool-{secrets.token_hex(8)}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
+        supervisor.bind(f"\0{name}")
+        listener = threading.Thread(target=listen)
+        listener.start()
+        yield {"NOTIFY_SOCKET": f"@{name}", "WATCHDOG_USEC": "200000"}
+        supervisor.shutdown(socket.SHUT_RD)
+        listener.join()
+
+
+def test_the_daemon_stops_cleanly_amid_every_kind_of_work(tmp_path, watchdog):
+    pool, heard = Pool(tmp_path, env=watchdog), tmp_path / "heard"
+    options = ["--notice-hook", f"cat >>{heard}", "--metrics-listen", "127.0.0.1:0"]
+    for limit in ("--rate-limit", "--address-rate-limit", "--address-connections", "--queued-jobs"):
+        options += [limit, "100000"]  # counted against, but never reached
     pool.start(*options)
     try:
         pool.add_rates()
@@ -109,7 +132,7 @@ def test_the_daemon_stops_cleanly_amid_every_kind_of_work(tmp_path):
         steps = [others.read, others.read_capacity, others.poll, others.export, others.question,
                  others.write_privately, others.change_policy, others.hang_up, *traffic.steps()]
         for _ in range(ROUNDS):
-            stop_amid(pool, steps)
+            stop_amid(pool, [*steps, Metrics(pool).text])
             pool.start(*options)
             witness.check(traffic)
         pool.check()
