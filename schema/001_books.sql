@@ -715,14 +715,12 @@ CREATE TABLE statement_lines (
     kind          TEXT NOT NULL,
     rate          INTEGER NOT NULL,
     subsidy_bp    INTEGER NOT NULL,
-    quarter       INTEGER NOT NULL, -- its first month
     instance_s    INTEGER NOT NULL,
     gpu_s         INTEGER NOT NULL,
     gross         INTEGER NOT NULL,
     subsidy       INTEGER NOT NULL CHECK (subsidy = 0 OR subsidy_bp > 0),
     PRIMARY KEY (provider, period, tenant, mends, quota, fund, instance_type, kind, rate, subsidy_bp)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX statement_lines_by_fund ON statement_lines (fund, quarter);
 
 CREATE TABLE statements (
     entry    INTEGER PRIMARY KEY, -- of its first charge
@@ -738,7 +736,7 @@ CREATE INDEX statements_by_provider ON statements (provider);
 CREATE TABLE claims (
     entry      INTEGER PRIMARY KEY, -- of its first charge
     provider   TEXT NOT NULL,
-    quarter    INTEGER NOT NULL,
+    quarter    INTEGER NOT NULL, -- its first month
     subsidy    INTEGER NOT NULL, -- the sum of its lines
     paid       INTEGER NOT NULL DEFAULT 0 CHECK (paid >= 0),
     deductions INTEGER NOT NULL DEFAULT 0 CHECK (deductions >= 0),

@@ -6,13 +6,17 @@
 
 #define YEAR_MONTHS 12
 
+/* Going by way of the claims spares each new line an index by fund. */
+#define CLAIMED_LINES                                                                              \
+    " FROM claims c CROSS JOIN statement_lines s ON s.provider = c.provider"                       \
+    " AND s.period BETWEEN c.quarter AND c.quarter + 2 WHERE subsidy_bp > 0"
+
 static const struct view quarter_view = {
     .key = "quarter",
     .select = "SELECT 0, quarter AS 'quarter:period', gpu_s AS gpu_seconds, gross AS 'gross:money',"
               " subsidy AS 'subsidy:money'"
               " FROM (SELECT fund, quarter, sum(gpu_s) AS gpu_s, sum(gross) AS gross,"
-              "  sum(subsidy) AS subsidy FROM statement_lines WHERE subsidy_bp > 0"
-              "  GROUP BY fund, quarter)",
+              "  sum(s.subsidy) AS subsidy" CLAIMED_LINES " GROUP BY fund, quarter)",
 };
 
 static const struct view line_view = {
@@ -20,9 +24,9 @@ static const struct view line_view = {
     .select = "SELECT 0, period AS 'period:period', nullif(mends, 0) AS 'mends:period', provider,"
               " NULL AS provider_name, gpu_s AS gpu_seconds, gross AS 'gross:money',"
               " subsidy AS 'subsidy:money'"
-              " FROM (SELECT fund, quarter, period, provider, mends, sum(gpu_s) AS gpu_s,"
-              "  sum(gross) AS gross, sum(subsidy) AS subsidy FROM statement_lines"
-              "  WHERE subsidy_bp > 0 GROUP BY fund, quarter, period, provider, mends) l",
+              " FROM (SELECT fund, quarter, period, c.provider, mends, sum(gpu_s) AS gpu_s,"
+              "  sum(gross) AS gross, sum(s.subsidy) AS subsidy" CLAIMED_LINES
+              "  GROUP BY fund, quarter, period, c.provider, mends) l",
 };
 
 static void set_table(struct tx *tx, json_t *document, const char *name, const struct view *view,
@@ -39,8 +43,8 @@ static void set_totals(struct tx *tx, json_t *document, int64_t first)
 {
     int64_t gpu_s = 0, gross = 0, subsidy = 0;
     DB_GET(tx,
-           "SELECT sum(gpu_s), sum(gross), sum(subsidy) FROM statement_lines"
-           " WHERE fund = ?1 AND quarter >= ?2 AND quarter < ?3 AND subsidy_bp > 0 GROUP BY fund",
+           "SELECT sum(gpu_s), sum(gross), sum(s.subsidy)" CLAIMED_LINES
+           " AND fund = ?1 AND quarter >= ?2 AND quarter < ?3 GROUP BY fund",
            db_text(document_text(document, "fund")), db_int(first), db_int(first + YEAR_MONTHS),
            into_int(&gpu_s), into_int(&gross), into_int(&subsidy));
     json_object_set_new(document, "gpu_seconds", json_integer(gpu_s));

@@ -29,15 +29,15 @@ void statement_lines_add(struct tx *tx, const struct charge *charge, int64_t per
     DB_CHANGE_ONE(
         tx,
         "INSERT INTO statement_lines (provider, period, tenant, mends, quota, fund, instance_type,"
-        " kind, rate, subsidy_bp, quarter, instance_s, gpu_s, gross, subsidy)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)"
-        " ON CONFLICT DO UPDATE SET instance_s = instance_s + ?12, gpu_s = gpu_s + ?13,"
-        " gross = gross + ?14, subsidy = subsidy + ?15",
+        " kind, rate, subsidy_bp, instance_s, gpu_s, gross, subsidy)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)"
+        " ON CONFLICT DO UPDATE SET instance_s = instance_s + ?11, gpu_s = gpu_s + ?12,"
+        " gross = gross + ?13, subsidy = subsidy + ?14",
         db_text(charge->provider), db_int(period), db_text(charge->tenant),
         db_int(mends == NONE ? 0 : mends), db_text(charge->quota), db_text(fund ? fund : ""),
         db_text(price->instance_type), db_text(charge->kind), db_int(price->rate),
-        db_int(charge->subsidy_bp), db_int(quarter_of(tx->policy, period)), db_int(instance_s),
-        db_int(charge->gpu_s), db_int(charge->gross), db_int(charge->subsidy));
+        db_int(charge->subsidy_bp), db_int(instance_s), db_int(charge->gpu_s),
+        db_int(charge->gross), db_int(charge->subsidy));
     open_documents(tx, charge, period);
 }
 

@@ -30,8 +30,8 @@ EXCEPTIONS = {
         "FROM tenants WHERE category NOT IN", "FROM quotas WHERE loses_idle"],
     "A report or a document adds up totals, never jobs or charges, and needs all that it reads.": [
         "FROM (monthly_totals|telemetry_tenants) WHERE period BETWEEN", "FROM (work|fleet)_days",
-        r"FROM statement_lines WHERE (subsidy_bp > 0 GROUP|fund = \?1 AND quarter"
-        r"|provider = \?1 AND period BETWEEN)",
+        r"FROM statement_lines WHERE (subsidy_bp > 0 GROUP|provider = \?1 AND period BETWEEN)",
+        "FROM claims c CROSS JOIN statement_lines",
         "^SELECT id FROM quotas WHERE parent IS NULL$", "FROM quotas WHERE fund = f.id"],
     "These are the rows that the request itself has added.": [
         r"FROM jobs WHERE id >= \?1 GROUP BY", r"FROM rates r .* WHERE \(r.entry > \?2\)"],
