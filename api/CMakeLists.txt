@@ -8,6 +8,7 @@ add_library(gpupool_api STATIC
   evidence.c
   fields.c
   hash.c
+  json_text.c
   key.c
   key_file.c
   merkle.c

@@ -2,21 +2,29 @@
 
 #include "policy/shape.h"
 
+static bool has_features(struct tx *tx, const char *offered, const char *needed)
+{
+    return !needed || text_equal(needed, "[]") ||
+           !DB_GET(tx,
+                   "SELECT 1 FROM json_each(?2) WHERE value NOT IN (SELECT value FROM json_each(?1))",
+                   db_text(offered), db_text(needed));
+}
+
 bool cluster_allows(struct tx *tx, const char *provider, const char *cluster,
                     const struct whereabouts *where, int64_t time_s)
 {
+    const char *features;
     return DB_GET(tx,
-                  "SELECT 1 FROM clusters c JOIN providers p ON p.id = c.provider"
+                  "SELECT c.features FROM clusters c JOIN providers p ON p.id = c.provider"
                   " WHERE c.provider = ?1 AND c.id = ?2 AND p.state != 'ended'"
                   " AND coalesce(c.region = ?3, 1) AND coalesce(c.provider = ?4, 1)"
                   " AND coalesce(c.id = ?5, 1) AND coalesce(c.max_time_limit_s >= ?6, 1)"
                   " AND NOT EXISTS (SELECT 1 FROM lineage l JOIN tenants t ON t.id = l.ancestor"
-                  "  WHERE l.tenant = ?7 AND t.region != c.region)"
-                  " AND NOT EXISTS (SELECT 1 FROM json_each(?8)"
-                  "  WHERE value NOT IN (SELECT value FROM json_each(c.features)))",
+                  "  WHERE l.tenant = ?7 AND t.region != c.region)",
                   db_text(provider), db_text(cluster), db_text(where->region),
                   db_text(where->provider), db_text(where->cluster), db_int(time_s),
-                  db_text(where->tenant), db_text(where->features));
+                  db_text(where->tenant), into_text(&features)) &&
+           has_features(tx, features, where->features);
 }
 
 int64_t cluster_largest_room(struct tx *tx, const struct price *price,

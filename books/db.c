@@ -25,6 +25,12 @@ struct db {
     char failure[400];
 };
 
+/* Counting its memory takes SQLite a lock that all threads share, at each allocation. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static void note_failure(struct db *db, int code, const char *message, const char *sql)
 {
     if (db->failure_code)

@@ -1,8 +1,7 @@
-/* Lines are written here and not by the JSON library, whose escapes and numbers could change from
- * one version to the next, when an entry's bytes must not. */
 #include "books/ledger.h"
 
 #include "api/fields.h"
+#include "api/json_text.h"
 #include "books/tree.h"
 #include "common/buf.h"
 #include "common/money.h"
@@ -10,69 +9,11 @@
 
 #define SALT_CHARACTERS 16
 
-static void put_string(struct buf *line, const char *text)
-{
-    buf_putc(line, '"');
-    while (*text) {
-        size_t plain = 0;
-        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
-            plain++;
-        buf_append(line, text, plain);
-        text += plain;
-        if (!*text)
-            break;
-        char c = *text++;
-        if (c == '"' || c == '\\' || c == '\n')
-            buf_append(line, (char[]){'\\', c == '\n' ? 'n' : c}, 2);
-        else
-            buf_printf(line, "\\u%04x", (unsigned)c);
-    }
-    buf_putc(line, '"');
-}
-
-static void put_json(struct buf *line, json_t *json)
-{
-    const char *name;
-    json_t *value;
-    size_t count = 0;
-    switch (json_typeof(json)) {
-    case JSON_OBJECT:
-        buf_putc(line, '{');
-        json_object_foreach (json, name, value) {
-            buf_puts(line, count++ ? "," : "");
-            put_string(line, name);
-            buf_putc(line, ':');
-            put_json(line, value);
-        }
-        buf_putc(line, '}');
-        break;
-    case JSON_ARRAY:
-        buf_putc(line, '[');
-        json_array_foreach (json, count, value) {
-            buf_puts(line, count ? "," : "");
-            put_json(line, value);
-        }
-        buf_putc(line, ']');
-        break;
-    case JSON_STRING:
-        put_string(line, json_string_value(json));
-        break;
-    case JSON_INTEGER:
-        buf_puts(line, integer_text(json_integer_value(json)).s);
-        break;
-    case JSON_REAL:
-        buf_printf(line, "%.15g", json_real_value(json));
-        break;
-    default:
-        buf_puts(line, json_is_null(json) ? "null" : json_is_true(json) ? "true" : "false");
-    }
-}
-
 static void put_value(struct buf *line, const struct member *member)
 {
     switch (member->type) {
     case MEMBER_TEXT:
-        put_string(line, member->text);
+        json_put_string(line, member->text);
         break;
     case MEMBER_INT:
         buf_puts(line, integer_text(member->number).s);
@@ -81,19 +22,19 @@ static void put_value(struct buf *line, const struct member *member)
         buf_puts(line, member->number ? "true" : "false");
         break;
     case MEMBER_MONEY:
-        put_string(line, money_text(member->number).s);
+        json_put_string(line, money_text(member->number).s);
         break;
     case MEMBER_PERCENT:
         buf_puts(line, hundredths_text(member->number).s);
         break;
     case MEMBER_TIME:
-        put_string(line, timestamp_text(member->number).s);
+        json_put_string(line, timestamp_text(member->number).s);
         break;
     case MEMBER_NUMBERED:
-        put_string(line, numbered_id_text(member->text[0], member->number).s);
+        json_put_string(line, numbered_id_text(member->text[0], member->number).s);
         break;
     default:
-        put_json(line, member->json);
+        json_put(line, member->json);
     }
 }
 
@@ -110,7 +51,7 @@ static void put_members(struct buf *line, const struct member *members)
         if (!has_value(members))
             continue;
         buf_putc(line, line->length ? ',' : '{');
-        put_string(line, members->name);
+        json_put_string(line, members->name);
         buf_putc(line, ':');
         put_value(line, members);
     }
@@ -169,7 +110,7 @@ int64_t ledger_append(struct tx *tx, const char *type, const struct member *memb
     if (tx->cause == NONE)
         tx->cause = entry->number;
 
-    DB_RUN(tx, "INSERT INTO ledger (entry, at, line) VALUES (?1, ?2, ?3)", db_int(entry->number),
+    DB_RUN(tx, "INSERT OR FAIL INTO ledger (entry, at, line) VALUES (?1, ?2, ?3)", db_int(entry->number),
            db_int(tx->now_s), db_text(entry->line));
     tree_grow(tx);
     return entry->number;

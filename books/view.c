@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/fields.h"
+#include "api/json_text.h"
 #include "common/money.h"
 #include "common/timestamp.h"
 
@@ -154,7 +155,9 @@ static json_t *cell_to_json(const struct db_rows *rows, int column)
     const char *text = view_cell(rows, column, &room, &is_words);
     if (!text)
         return json_null();
-    if (text_equal(format, "json") || text_equal(format, "percent") || text_equal(format, "bool"))
+    if (text_equal(format, "bool"))
+        return json_boolean(text_equal(text, "true"));
+    if (text_equal(format, "json") || text_equal(format, "percent"))
         return json_loads(text, JSON_DECODE_ANY, NULL);
     return json_string(text);
 }
@@ -242,7 +245,7 @@ json_t *view_get(struct tx *tx, const struct view *view, struct db_value key)
 
 struct db_value db_json(struct tx *tx, const json_t *json)
 {
-    char *text = json_dumps(json, JSON_COMPACT);
+    char *text = json ? json_text(json) : NULL;
     struct db_value value = db_text(arena_strdup(tx->arena, text));
     free(text);
     return value;

@@ -2,9 +2,9 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "common/buf.h"
 #include "common/memory.h"
 
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns show. */
@@ -51,13 +51,9 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list args)
 {
-    va_list again;
-    va_copy(again, args);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-    char *text = arena_alloc(arena, size, 1);
-    vsnprintf(text, size, format, again);
-    va_end(again);
-    return text;
+    buf_auto text = {0};
+    buf_vprintf(&text, format, args);
+    return arena_copy(arena, text.data, text.length);
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)

@@ -1,6 +1,5 @@
 #include "common/buf.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,15 +38,24 @@ void buf_putc(struct buf *buf, char c)
     *extend(buf, 1) = c;
 }
 
+void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+    char usual[4096];
+    va_list again;
+    va_copy(again, args);
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, format, args);
+    if (length < sizeof usual)
+        buf_append(buf, usual, length);
+    else
+        vsnprintf(extend(buf, length), length + 1, format, again);
+    va_end(again);
+}
+
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, args);
-    va_end(args);
-
-    va_start(args, format);
-    vsnprintf(extend(buf, length), length + 1, format, args);
+    buf_vprintf(buf, format, args);
     va_end(args);
 }
 

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
+#include "api/json_text.h"
 #include "books/timers.h"
 #include "common/memory.h"
 #include "common/timestamp.h"
@@ -118,7 +119,7 @@ static int apply_request(struct batcher *batcher, struct write *write, struct re
     }
     db_control(batcher->db, "RELEASE request");
     write->erases = batched(req)->erases;
-    write_answer(write, req->status, req->tx->cause, json_dumps(req->reply, JSON_COMPACT));
+    write_answer(write, req->status, req->tx->cause, json_text(req->reply));
     books_take_idleness(req->tx, batched(req)->idleness);
     if (scheduling_follow(batcher->scheduling, &batcher->tx, err) < 0)
         return -1;

@@ -43,17 +43,21 @@ static int check_retry(struct tx *tx, const struct write *write, const struct ha
 bool replies_recall(struct tx *tx, struct write *write, int64_t real_s)
 {
     struct hash hash;
-    int64_t status, entry;
+    int64_t id, stored_at_s, status, entry;
     const char *body;
     struct error err;
 
     if (!DB_GET(tx,
-                "SELECT request_hash, status, entry, body FROM replies"
-                " WHERE public_key = ?1 AND nonce = ?2 AND stored_at >= ?3",
-                db_text(write->request.key), db_text(write->request.nonce),
-                db_int(real_s - SIGNATURE_NONCE_KEPT_S), into_blob(hash.bytes, sizeof hash.bytes),
+                "SELECT id, stored_at, request_hash, status, entry, body FROM replies"
+                " WHERE public_key = ?1 AND nonce = ?2",
+                db_text(write->request.key), db_text(write->request.nonce), into_int(&id),
+                into_int(&stored_at_s), into_blob(hash.bytes, sizeof hash.bytes),
                 into_int(&status), into_int(&entry), into_text(&body)))
         return false;
+    if (stored_at_s < real_s - SIGNATURE_NONCE_KEPT_S) {
+        DB_RUN(tx, "DELETE FROM replies WHERE id = ?1", db_int(id));
+        return false;
+    }
     if (check_retry(tx, write, &hash, entry, &err) < 0)
         write_refuse(write, &err);
     else
@@ -71,9 +75,8 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s)
 {
     if (!uses_up_nonce(write->status))
         return;
-    /* What this may replace has expired and is waiting to be purged. */
     DB_RUN(tx,
-           "INSERT OR REPLACE INTO replies"
+           "INSERT INTO replies"
            " (public_key, nonce, request_hash, stored_at, status, entry, body)"
            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
            db_text(write->request.key), db_text(write->request.nonce),
@@ -84,7 +87,7 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s)
 void replies_purge(struct tx *tx, int64_t count, int64_t real_s)
 {
     DB_RUN(tx,
-           "DELETE FROM replies"
-           " WHERE id IN (SELECT id FROM replies ORDER BY id LIMIT ?1) AND stored_at < ?2",
+           "DELETE FROM replies WHERE id < (SELECT iif(stored_at < ?2, id + ?1, 0) FROM replies"
+           " ORDER BY id LIMIT 1) AND stored_at < ?2",
            db_int(count), db_int(real_s - SIGNATURE_NONCE_KEPT_S));
 }

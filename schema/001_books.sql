@@ -8,9 +8,10 @@ CREATE TABLE ledger (
 ) STRICT;
 
 -- An insert must extend the ledger. That also stops INSERT OR REPLACE, which deletes unseen.
+-- FAIL, because a statement that may ABORT first copies each page that it changes.
 CREATE TRIGGER ledger_only_grows BEFORE INSERT ON ledger
 WHEN NEW.entry != coalesce((SELECT max(entry) FROM ledger) + 1, 0)
-BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END;
+BEGIN SELECT RAISE(FAIL, 'the ledger only grows'); END;
 CREATE TRIGGER ledger_never_changes BEFORE UPDATE ON ledger
 BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END;
 CREATE TRIGGER ledger_never_shrinks BEFORE DELETE ON ledger
@@ -90,7 +91,7 @@ CREATE TABLE instance_types (
     model TEXT NOT NULL REFERENCES models,
     gpus  INTEGER NOT NULL CHECK (gpus > 0)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX instance_types_by_model ON instance_types (model);
+CREATE INDEX instance_types_by_model ON instance_types (model, gpus);
 
 CREATE TABLE rates (
     entry          INTEGER PRIMARY KEY,

@@ -1,4 +1,4 @@
-/* Builds a benchmark's pool: its people, its finished jobs in waves over the last 90 days, and then
+/* Builds a benchmark's pool: its people, its finished jobs in waves over the last half year, and then
  * jobs that have filled its nodes for an hour, with a queue behind them. */
 #include <stdio.h>
 
@@ -8,9 +8,9 @@
 #include "tests/bench/builder.h"
 #include "tests/bench/commands.h"
 
-#define HISTORY_S (90 * DAY_S)
-#define WAVE_S (DAY_S + HOUR_S) /* longer than any job */
-#define WAVE_PERCENT 90         /* of the GPUs, so that nearly every job starts at once */
+#define HISTORY_S (180 * DAY_S)
+#define WAVE_S DAY_S /* no job is longer */
+#define WAVE_PERCENT 70         /* of the GPUs, so that nearly every job starts at once */
 #define TENANT_MAX_GPUS 512     /* as the accounts have that Slurm is measured with */
 
 #define ADMINISTER(builder, path, ...)                                                             \
@@ -146,14 +146,17 @@ static int64_t count_jobs(struct builder *b, const char *state)
 
 static void add_finished(struct builder *b, int64_t jobs, int64_t gpus)
 {
-    int64_t ends_s = b->now_s + HISTORY_S - 2 * WAVE_S;
-    for (int64_t left = jobs; left > 0 || count_jobs(b, "assigned") > 0;) {
+    int64_t ends_s = b->now_s + HISTORY_S - 4 * WAVE_S;
+    for (int64_t left = jobs; left > 0;) {
         int64_t submitted = submit(b, left, gpus * WAVE_PERCENT / 100);
-        report(b, NULL);
-        b->now_s += WAVE_S + (left ? max64(0, (ends_s - b->now_s) * submitted / left - WAVE_S) : 0);
+        int64_t next_s = b->now_s + (ends_s - b->now_s) * submitted / left;
+        while (count_jobs(b, "assigned") > 0) {
+            report(b, NULL);
+            b->now_s += WAVE_S;
+            report(b, "completed");
+        }
+        b->now_s = max64(b->now_s, next_s);
         left -= submitted;
-        report(b, "completed");
-        report(b, NULL);
     }
     if (b->now_s > clock_real_s() - HOUR_S)
         die("So many jobs cannot have run on so few nodes in %" PRId64 " days.", HISTORY_S / DAY_S);
