@@ -45,11 +45,10 @@ bool attempt_load(struct tx *tx, int64_t id, struct attempt *a)
     a->id = id;
     return DB_GET(
         tx,
-        "SELECT job, provider, cluster, stop_reason, model, instance_type, gpus, instances, rate, "
-        "parts, due_at,"
-        " assigned_at, time_limit_s, stop_by, closed_at IS NOT NULL, answered, started_at, through,"
-        " run_s, claimed_s, charged_s, (SELECT ends_at FROM reservations r WHERE r.id = "
-        "reservation)"
+        "SELECT job, provider, cluster, stop_reason, model, instance_type, gpus, instances, rate,"
+        " parts, due_at, assigned_at, time_limit_s, stop_by, closed_at IS NOT NULL, answered,"
+        " started_at, through, run_s, claimed_s, charged_s, iif(reservation IS NULL, NULL,"
+        "  (SELECT ends_at FROM reservations r WHERE r.id = reservation)), seal, sealed"
         " FROM attempts WHERE id = ?1",
         db_int(id), into_int(&a->job), into_text(&a->provider), into_text(&a->cluster),
         into_text(&a->stop_reason), into_text(&a->price.model), into_text(&a->price.instance_type),
@@ -58,7 +57,7 @@ bool attempt_load(struct tx *tx, int64_t id, struct attempt *a)
         into_int(&m->time_limit_s), into_int(&m->stop_by_s), into_bool(&m->closed),
         into_bool(&m->answered), into_int(&m->started_at_s), into_int(&m->through_s),
         into_int(&m->run_s), into_int(&m->claimed_s), into_int(&m->charged_s),
-        into_int(&m->term_ends_at_s));
+        into_int(&m->term_ends_at_s), into_text(&a->seal), into_bool(&a->is_sealed));
 }
 
 bool attempt_load_open(struct tx *tx, int64_t job, struct attempt *attempt)

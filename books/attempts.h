@@ -7,7 +7,8 @@
 
 struct attempt {
     int64_t id, job;
-    const char *provider, *cluster, *stop_reason;
+    const char *provider, *cluster, *stop_reason, *seal;
+    bool is_sealed; /* a report has carried the seal */
     struct price price;
     struct meter meter;
     int64_t due_at_s;

@@ -56,7 +56,9 @@ int charges_record(struct tx *tx, const struct charge *charges, size_t count,
         posting.subsidy.held = -posting.subsidy.used;
     }
     struct quota quota;
-    if (quota_post(tx, charges->quota, posting, &quota, err) < 0)
+    if (!quota_load(tx, charges->quota, &quota))
+        return not_found(err, "", "quota", charges->quota);
+    if (quota_post_to(tx, &quota, posting, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         charge_insert(tx, &charges[i], charges[i].predates_fund ? NULL : quota.fund);

@@ -88,8 +88,7 @@ int job_hold(struct tx *tx, const struct job *job, struct hold more, struct erro
 {
     if (job->reservation)
         return reservation_hold(tx, job->reservation, more, err);
-    struct posting posting = {.gpu_s.held = more.gpu_s, .subsidy.held = more.subsidy};
-    return quota_post(tx, job->quota, posting, &(struct quota){0}, err);
+    return quota_post(tx, job->quota, posting_of_hold(more), err);
 }
 
 int job_end(struct tx *tx, const struct job *job, const char *state, int64_t exit_code,

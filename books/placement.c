@@ -122,15 +122,15 @@ static void attempt_insert(struct tx *tx, const struct attempt *attempt, const s
     DB_RUN(tx,
            "INSERT INTO attempts (id, job, tenant, provider, cluster, model, gpus, instance_type,"
            " instances, rate, parts, weight, time_limit_s, assigned_at, state, due_at, nodes,"
-           " reservation, seal) VALUES"
+           " reservation, seal, user) VALUES"
            " (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, 'assigned', ?15, ?16,"
-           " ?17, ?18)",
+           " ?17, ?18, ?19)",
            db_int(attempt->id), db_int(job->id), db_text(job->tenant), db_text(attempt->provider),
            db_text(attempt->cluster), db_text(price->model), db_int(price->gpus),
            db_text(price->instance_type), db_int(price->instances), db_int(price->rate),
            db_int(price->parts), db_int(weight), db_int(job_time_left_s(job)), db_int(tx->now_s),
            db_int(tx->now_s + tx->policy->timers.start_within_s), db_json(tx, nodes),
-           db_text(job->reservation), db_text(seal_of(tx, job->id).s));
+           db_text(job->reservation), db_text(seal_of(tx, job->id).s), db_text(job->user));
 }
 
 int books_place(struct tx *tx, const struct placement *placement, struct error *err)

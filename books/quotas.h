@@ -23,9 +23,14 @@ struct posting {
     int64_t gross;
 };
 
-/* Leaves the quota as it then stands in `quota`. */
-int quota_post(struct tx *tx, const char *id, struct posting posting, struct quota *quota,
-               struct error *err);
+static inline struct posting posting_of_hold(struct hold hold)
+{
+    return (struct posting){.gpu_s.held = hold.gpu_s, .subsidy.held = hold.subsidy};
+}
+
+/* `quota` is as the books have it, before and after. */
+int quota_post_to(struct tx *tx, struct quota *quota, struct posting posting, struct error *err);
+int quota_post(struct tx *tx, const char *id, struct posting posting, struct error *err);
 
 /* Checks and stores a quota's terms, commits its fund to them, and gives them to whatever was
  * passed down from it. `before` is the quota as it was loaded, or zeroed for a new one. A cap of

@@ -35,6 +35,11 @@ struct planner {
     int64_t queued_jobs_max;
 };
 
+struct named_cluster {
+    const char *id;
+    struct named_cluster *next;
+};
+
 struct request {
     const struct planner *planner; /* may be NULL */
     struct tx *tx;
@@ -46,6 +51,7 @@ struct request {
 
     int status;
     json_t *reply;
+    struct named_cluster *clusters; /* of the attempts that it reported on, with or without news */
     struct error err;
 };
 

@@ -74,7 +74,7 @@ static enum admission try_quota(struct tx *tx, const struct quota *quota,
 /* The quota that was named, or else the valid one that ends soonest and can hold the job. The quote
  * is left as that quota narrows it. */
 static int choose_quota(struct tx *tx, const struct job_order *order, struct quote *quote,
-                        struct job *job, struct error *err)
+                        struct job *job, struct quota *quota, struct error *err)
 {
     db_rows_auto rows =
         order->quota
@@ -85,12 +85,11 @@ static int choose_quota(struct tx *tx, const struct job_order *order, struct quo
                   "SELECT id FROM quotas WHERE tenant = ?1 AND ends_at > ?2 ORDER BY ends_at, id",
                   db_text(job->tenant), db_int(tx->now_s));
     enum admission closest = ADMISSION_NOT_VALID;
-    struct quota quota;
     bool has_any = false;
-    while (DB_NEXT(&rows, into_text(&job->quota)) && quota_load(tx, job->quota, &quota)) {
+    while (DB_NEXT(&rows, into_text(&job->quota)) && quota_load(tx, job->quota, quota)) {
         struct quote narrowed = *quote;
         struct error refusal;
-        enum admission verdict = try_quota(tx, &quota, order, &narrowed, job, &refusal);
+        enum admission verdict = try_quota(tx, quota, order, &narrowed, job, &refusal);
         if (verdict == ADMISSION_ADMIT) {
             *quote = narrowed;
             return 0;
@@ -156,11 +155,13 @@ int job_accept(struct tx *tx, const struct job_order *order, const struct quote 
     *job = (struct job){.id = tx->size, .tenant = order->where.tenant, .user = order->user};
     struct job_order accepted = *order;
     struct quote priced = *quote;
+    struct quota quota;
     if (binding_choose(tx, &accepted, &priced, job, err) < 0 ||
-        (!job->reservation && choose_quota(tx, order, &priced, job, err) < 0))
+        (!job->reservation && choose_quota(tx, order, &priced, job, &quota, err) < 0))
         return -1;
     job_insert(tx, &accepted, &priced, array_index, job);
-    return job_hold(tx, job, job->most, err);
+    return job->reservation ? job_hold(tx, job, job->most, err)
+                            : quota_post_to(tx, &quota, posting_of_hold(job->most), err);
 }
 
 int job_require_queue_room(struct request *req, const struct job_order *order, int64_t count)

@@ -101,27 +101,36 @@ static int record_reading(struct tx *tx, struct attempt *attempt, const struct u
 }
 
 /* False if it is not the attempt's. */
-static bool take_seal(struct tx *tx, int64_t attempt, const char *seal)
+static bool take_seal(struct tx *tx, const struct attempt *attempt, const char *seal)
 {
-    bool sealed;
-    if (!DB_GET(tx, "SELECT sealed FROM attempts WHERE id = ?1 AND seal = ?2", db_int(attempt),
-                db_text(seal), into_bool(&sealed)))
+    if (!text_equal(seal, attempt->seal))
         return false;
-    if (!sealed)
-        DB_CHANGE_ONE(tx, "UPDATE attempts SET sealed = 1 WHERE id = ?1", db_int(attempt));
+    if (!attempt->is_sealed)
+        DB_CHANGE_ONE(tx, "UPDATE attempts SET sealed = 1 WHERE id = ?1", db_int(attempt->id));
     return true;
 }
 
-static int usage_apply(struct tx *tx, const char *provider, const struct usage *usage,
-                       struct result *result, struct error *err)
+static void note_cluster(struct request *req, const char *cluster)
 {
+    for (const struct named_cluster *named = req->clusters; named; named = named->next)
+        if (text_equal(named->id, cluster))
+            return;
+    struct named_cluster *named = ARENA_NEW(req->tx->arena, struct named_cluster, 1);
+    *named = (struct named_cluster){cluster, req->clusters};
+    req->clusters = named;
+}
+
+static int usage_apply(struct request *req, const struct usage *usage, struct result *result)
+{
+    struct tx *tx = req->tx;
     struct attempt attempt;
     if (!attempt_load(tx, numbered_id_parse('a', usage->attempt), &attempt) ||
-        !text_equal(attempt.provider, provider)) {
+        !text_equal(attempt.provider, req->actor.provider)) {
         *result = (struct result){"rejected", "unknown_attempt"};
         return 0;
     }
-    if (usage->seal && !take_seal(tx, attempt.id, usage->seal)) {
+    note_cluster(req, attempt.cluster);
+    if (usage->seal && !take_seal(tx, &attempt, usage->seal)) {
         *result = (struct result){"rejected", "wrong_seal"};
         return 0;
     }
@@ -135,7 +144,7 @@ static int usage_apply(struct tx *tx, const char *provider, const struct usage *
         *result = (struct result){"flagged", reading.late_s > 0 ? "late_report" : "overrun"};
     else
         *result = (struct result){"accepted"};
-    return reading.is_news ? record_reading(tx, &attempt, usage, &reading, err) : 0;
+    return reading.is_news ? record_reading(tx, &attempt, usage, &reading, &req->err) : 0;
 }
 
 static int post_usage(struct request *req)
@@ -149,7 +158,7 @@ static int post_usage(struct request *req)
         struct usage usage;
         struct result result;
         if (usage_read(json_array_get(reports, i), &usage, &req->err) < 0 ||
-            usage_apply(req->tx, req->actor.provider, &usage, &result, &req->err) < 0)
+            usage_apply(req, &usage, &result) < 0)
             return fail_in_item(&req->err, "reports", i);
         json_array_append_new(results,
                               json_pack("{ss ss*}", "status", result.status, "code", result.code));

@@ -68,30 +68,14 @@ static int place(struct batcher *batcher, struct error *err)
     return fire_due_timers(batcher, err);
 }
 
-/* A report that repeats an earlier one leaves no entry, so the clusters come from the request. */
-static void hear_reports(struct batcher *batcher, const struct request *req)
-{
-    const json_t *reports = json_object_get(req->body, "reports");
-
-    for (size_t i = 0; i < json_array_size(reports); i++) {
-        const char *id = json_string_value(json_object_get(json_array_get(reports, i), "attempt"));
-        const char *cluster;
-
-        if (id && DB_GET(req->tx, "SELECT cluster FROM attempts WHERE id = ?1 AND provider = ?2",
-                         db_int(numbered_id_parse('a', id)), db_text(req->actor.provider),
-                         into_text(&cluster)))
-            scheduling_heard(batcher->scheduling, req->actor.provider, cluster, req->tx->now_s);
-    }
-}
-
 static void hear_provider(struct batcher *batcher, const struct request *req)
 {
     if (req->tx->pool->rehearsal || req->actor.role != ROLE_PROVIDER)
         return;
     if (request_is_about_own_cluster(req))
         scheduling_heard(batcher->scheduling, req->params[0], req->params[1], req->tx->now_s);
-    else
-        hear_reports(batcher, req);
+    for (const struct named_cluster *named = req->clusters; named; named = named->next)
+        scheduling_heard(batcher->scheduling, req->actor.provider, named->id, req->tx->now_s);
 }
 
 /* A refusal, or a mistake of ours, undoes this request alone. A failing disk fails the batch. */

@@ -39,6 +39,9 @@ static void load_user(const struct loader *loader, const char *id)
 static size_t read_features(const struct loader *loader, const char *json,
                             const char *features[FEATURES_MAX + 1])
 {
+    if (text_equal(json, "[]"))
+        return 0;
+
     db_rows_auto rows = DB_QUERY(loader, "SELECT value FROM json_each(?1)", db_text(json));
     size_t count = 0;
 
@@ -238,10 +241,9 @@ static void load_open_attempt(const struct loader *loader, int64_t attempt)
     free(nodes);
 }
 
-#define SELECT_HISTORY                                                                             \
-    "SELECT j.user, a.provider, a.cluster, a.model, a.gpus, a.gpus / a.instances, a.weight,"       \
-    "       a.started_at, a.charged_s, a.closed_at, a.outcome IS 'declined'"                       \
-    "  FROM attempts a JOIN jobs j ON j.id = a.job"
+#define SELECT_HISTORY \
+    "SELECT user, provider, cluster, model, gpus, gpus / instances, weight, started_at, charged_s," \
+    " closed_at, outcome IS 'declined' FROM attempts"
 
 static bool next_history(struct db_rows *rows, struct scheduler_history *attempt)
 {
@@ -257,7 +259,7 @@ static void load_history(const struct loader *loader)
 {
     struct scheduler_history attempt;
     db_rows_auto rows =
-        DB_QUERY(loader, SELECT_HISTORY " WHERE a.closed_at IS NOT NULL ORDER BY a.closed_at");
+        DB_QUERY(loader, SELECT_HISTORY " WHERE closed_at IS NOT NULL ORDER BY closed_at");
 
     for (; next_history(&rows, &attempt); arena_free(loader->arena))
         scheduler_remember(loader->scheduler, &attempt);
@@ -311,7 +313,7 @@ static void follow_job(const struct loader *loader, int64_t number)
 
         struct scheduler_history attempt;
         db_rows_auto rows = DB_QUERY(
-            loader, SELECT_HISTORY " WHERE a.job = ?1 ORDER BY a.id DESC LIMIT 1", db_int(number));
+            loader, SELECT_HISTORY " WHERE job = ?1 ORDER BY id DESC LIMIT 1", db_int(number));
 
         if (!next_history(&rows, &attempt))
             return;

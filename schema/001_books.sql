@@ -516,6 +516,7 @@ CREATE TABLE attempts (
     id            INTEGER PRIMARY KEY,
     job           INTEGER NOT NULL REFERENCES jobs,
     tenant        TEXT NOT NULL,
+    user          TEXT NOT NULL,
     provider      TEXT NOT NULL,
     cluster       TEXT NOT NULL,
     model         TEXT NOT NULL,
@@ -553,6 +554,7 @@ CREATE INDEX attempts_unanswered ON attempts (provider, cluster) WHERE NOT answe
 CREATE INDEX attempts_bound ON attempts (reservation)
 WHERE reservation IS NOT NULL AND closed_at IS NULL;
 CREATE INDEX attempts_due ON attempts (due_at) WHERE closed_at IS NULL;
+CREATE INDEX attempts_closed ON attempts (closed_at) WHERE closed_at IS NOT NULL;
 CREATE INDEX attempts_open ON attempts (tenant) WHERE closed_at IS NULL;
 
 -- The GPUs that open attempts hold. A row outlives its node's removal from the inventory.

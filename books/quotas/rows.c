@@ -186,13 +186,9 @@ int quota_write(struct tx *tx, const struct quota *before, struct quota *q, stru
     return 0;
 }
 
-int quota_post(struct tx *tx, const char *id, struct posting posting, struct quota *quota,
-               struct error *err)
+int quota_post_to(struct tx *tx, struct quota *quota, struct posting posting, struct error *err)
 {
-    struct quota before;
-    if (!quota_load(tx, id, &before))
-        return not_found(err, "", "quota", id);
-    *quota = before;
+    const struct quota before = *quota;
     quota->gpu_s.used += posting.gpu_s.used;
     quota->gpu_s.held += posting.gpu_s.held;
     quota->subsidy.used += posting.subsidy.used;
@@ -207,8 +203,16 @@ int quota_post(struct tx *tx, const char *id, struct posting posting, struct quo
                   "UPDATE quotas SET used_gpu_s = ?2, held_gpu_s = ?3, subsidy_used = ?4,"
                   " subsidy_held = ?5, gross = ?6, told_hours_bp = ?7, told_subsidy_bp = ?8"
                   " WHERE id = ?1",
-                  db_text(id), db_int(quota->gpu_s.used), db_int(quota->gpu_s.held),
+                  db_text(quota->id), db_int(quota->gpu_s.used), db_int(quota->gpu_s.held),
                   db_int(quota->subsidy.used), db_int(quota->subsidy.held), db_int(quota->gross),
                   db_int(quota->told_hours_bp), db_int(quota->told_subsidy_bp));
     return quota_recommit(tx, &before, quota, err);
+}
+
+int quota_post(struct tx *tx, const char *id, struct posting posting, struct error *err)
+{
+    struct quota quota;
+    if (!quota_load(tx, id, &quota))
+        return not_found(err, "", "quota", id);
+    return quota_post_to(tx, &quota, posting, err);
 }

@@ -100,7 +100,7 @@ static int release(struct tx *tx, struct reservation *r, struct hold surplus, st
                   entry_text("quota", r->quota), entry_int("released_gpu_seconds", surplus.gpu_s),
                   entry_money("released_subsidy", surplus.subsidy));
     struct posting posting = {.gpu_s.held = -surplus.gpu_s, .subsidy.held = -surplus.subsidy};
-    return quota_post(tx, r->quota, posting, &(struct quota){0}, err);
+    return quota_post(tx, r->quota, posting, err);
 }
 
 /* Gives the quota back what the reservation can no longer use, and stores its balances. */
@@ -235,7 +235,7 @@ int reservation_open(struct tx *tx, struct reservation *r, struct error *err)
     reservation_store_balances(tx, r);
     timer_set(tx, &reservation_timer, r->id, next_bill_s(tx, r));
     struct posting hold = {.gpu_s.held = r->held.gpu_s, .subsidy.held = r->held.subsidy};
-    return quota_post(tx, r->quota, hold, &(struct quota){0}, err);
+    return quota_post(tx, r->quota, hold, err);
 }
 
 static int end_jobs(struct tx *tx, const char *reservation, struct error *err)
