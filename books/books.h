@@ -36,10 +36,11 @@ struct tx {
     const struct programme *policy; /* lasts until the next tx_begin on these books */
     int64_t policy_entry;           /* changes when the policy does */
     int64_t now_s;
-    int64_t last_at_s;          /* of the newest entry */
-    int64_t size;               /* of the ledger, and so the number of the next entry */
-    int64_t cause;              /* the input's own entry, once it is appended; else NONE */
-    struct entry *first, *last; /* what this tx has appended */
+    int64_t last_at_s;           /* of the newest entry */
+    int64_t size;                /* of the ledger, and so the number of the next entry */
+    int64_t cause;               /* the input's own entry, once it is appended; else NONE */
+    struct entry *first, *last;  /* what this tx has appended */
+    struct gathering *gathering; /* see sums.h */
 };
 
 /* Call inside a transaction. The time is a rehearsal's clock, or else `real_s`, but never before

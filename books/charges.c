@@ -8,10 +8,22 @@
 #include "books/quotas.h"
 #include "books/reservations/billing.h"
 #include "books/subjects.h"
+#include "common/money.h"
 #include "common/timestamp.h"
 
-static void charge_insert(struct tx *tx, const struct charge *c, const char *fund)
+static void add_to_sums(struct tx *tx, struct sum *sum)
 {
+    bool fits =
+        money_multiply(sum->charge.span.seconds, sum->charge.price.instances, &sum->instance_s);
+    assert(fits); /* its GPU-seconds did */
+    monthly_totals_add(tx, sum);
+    days_add_charge(tx, &sum->charge);
+    statement_lines_add(tx, sum);
+}
+
+static void charge_insert(struct tx *tx, const struct charge *c, const struct quota *quota)
+{
+    const char *fund = c->predates_fund ? NULL : quota->fund;
     const struct span *span = &c->span;
     const struct price *price = &c->price;
     int64_t mends = month_is_closed(tx, span->period) ? span->period : NONE;
@@ -37,9 +49,8 @@ static void charge_insert(struct tx *tx, const struct charge *c, const char *fun
            db_int(price->instances), db_int(price->gpus), db_int(price->rate),
            db_int(c->subsidy_bp), db_int(span->from_s), db_int(span->to_s), db_int(span->seconds),
            db_int(c->gpu_s), db_int(c->gross), db_int(c->subsidy), db_int(mends));
-    monthly_totals_add(tx, c, period, fund);
-    days_add_charge(tx, c);
-    statement_lines_add(tx, c, period, mends, fund);
+    add_to_sums(tx, &(struct sum){*c, entry, .period = period, .mends = mends,
+                                  .award = quota->award, .fund = fund ? fund : ""});
 }
 
 int charges_record(struct tx *tx, const struct charge *charges, size_t count,
@@ -61,7 +72,7 @@ int charges_record(struct tx *tx, const struct charge *charges, size_t count,
     if (quota_post_to(tx, &quota, posting, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
-        charge_insert(tx, &charges[i], charges[i].predates_fund ? NULL : quota.fund);
+        charge_insert(tx, &charges[i], &quota);
     return 0;
 }
 

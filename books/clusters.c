@@ -5,9 +5,10 @@
 static bool has_features(struct tx *tx, const char *offered, const char *needed)
 {
     return !needed || text_equal(needed, "[]") ||
-           !DB_GET(tx,
-                   "SELECT 1 FROM json_each(?2) WHERE value NOT IN (SELECT value FROM json_each(?1))",
-                   db_text(offered), db_text(needed));
+           !DB_GET(
+               tx,
+               "SELECT 1 FROM json_each(?2) WHERE value NOT IN (SELECT value FROM json_each(?1))",
+               db_text(offered), db_text(needed));
 }
 
 bool cluster_allows(struct tx *tx, const char *provider, const char *cluster,

@@ -1,7 +1,9 @@
 #include "books/days.h"
 
+#include "books/sums.h"
 #include "common/money.h"
 #include "common/timestamp.h"
+#include "policy/outcome.h"
 
 static int64_t today(const struct tx *tx)
 {
@@ -24,20 +26,34 @@ static bool is_running_time(const struct charge *charge)
     return charge->attempt != NONE && !text_equal(charge->kind, "refund");
 }
 
-static void add_piece(struct tx *tx, const struct charge *charge, int64_t day, int64_t from_s,
-                      int64_t to_s)
+static void store_by_quota(struct tx *tx, const struct sum *sum)
 {
-    int64_t gpu_s = piece_of(charge->gpu_s, &charge->span, from_s, to_s);
     DB_RUN(tx,
            "INSERT INTO quota_days (quota, day, gpu_s, subsidy) VALUES (?1, ?2, ?3, ?4)"
            " ON CONFLICT DO UPDATE SET gpu_s = gpu_s + ?3, subsidy = subsidy + ?4",
-           db_text(charge->quota), db_int(day), db_int(gpu_s),
-           db_int(piece_of(charge->subsidy, &charge->span, from_s, to_s)));
+           db_text(sum->charge.quota), db_int(sum->day), db_int(sum->charge.gpu_s),
+           db_int(sum->charge.subsidy));
+}
+
+static void store_work(struct tx *tx, const struct sum *sum)
+{
+    DB_RUN(tx,
+           "INSERT INTO work_days (day, provider, model, busy_gpu_s) VALUES (?1, ?2, ?3, ?4)"
+           " ON CONFLICT DO UPDATE SET busy_gpu_s = busy_gpu_s + ?4",
+           db_int(sum->day), db_text(sum->charge.provider), db_text(sum->charge.price.model),
+           db_int(sum->charge.gpu_s));
+}
+
+static void add_piece(struct tx *tx, const struct charge *charge, int64_t day, int64_t from_s,
+                      int64_t to_s)
+{
+    struct sum piece = {*charge, .day = day};
+    piece.charge.gpu_s = piece_of(charge->gpu_s, &charge->span, from_s, to_s);
+    piece.charge.subsidy = piece_of(charge->subsidy, &charge->span, from_s, to_s);
+    SUMS_ADD(tx, store_by_quota, &piece, db_text(charge->quota), db_int(day));
     if (is_running_time(charge))
-        DB_RUN(tx,
-               "INSERT INTO work_days (day, provider, model, busy_gpu_s) VALUES (?1, ?2, ?3, ?4)"
-               " ON CONFLICT DO UPDATE SET busy_gpu_s = busy_gpu_s + ?4",
-               db_int(day), db_text(charge->provider), db_text(charge->price.model), db_int(gpu_s));
+        SUMS_ADD(tx, store_work, &piece, db_int(day), db_text(charge->provider),
+                 db_text(charge->price.model));
 }
 
 void days_add_charge(struct tx *tx, const struct charge *charge)
@@ -66,12 +82,11 @@ void days_add_outcome(struct tx *tx, const struct attempt *attempt, const char *
 {
     DB_CHANGE_ONE(tx,
                   "INSERT INTO work_days (day, provider, model, closed, failed, dropped)"
-                  " VALUES (?1, ?2, ?3, 1, ?4 = 'failed',"
-                  "  ?4 IN ('withdrawn', 'declined', 'lost', 'node_failed'))"
+                  " VALUES (?1, ?2, ?3, 1, ?4 = 'failed', ?5)"
                   " ON CONFLICT DO UPDATE SET closed = closed + 1,"
                   " failed = failed + excluded.failed, dropped = dropped + excluded.dropped",
                   db_int(today(tx)), db_text(attempt->provider), db_text(attempt->price.model),
-                  db_text(outcome));
+                  db_text(outcome), db_int(outcome_is_dropped(outcome)));
 }
 
 /* A suspended provider's GPUs are down, and those of one whose term has ended are gone. */

@@ -1,20 +1,39 @@
 #include "books/monthly_totals.h"
 
-void monthly_totals_add(struct tx *tx, const struct charge *charge, int64_t period,
-                        const char *fund)
+#include "books/tenants.h"
+
+static void store_by_provider(struct tx *tx, const struct sum *sum)
 {
+    const struct charge *c = &sum->charge;
     DB_CHANGE_ONE(
         tx,
-        "INSERT INTO monthly_totals (period, tenant, provider, fund, model, region, kind, category,"
-        " award, organisation, gpu_s, gross, subsidy)"
-        " SELECT ?1, ?2, ?3, ?4, ?5, c.region, ?7, top.category,"
-        " (SELECT award FROM quotas WHERE id = ?11), top.id, ?8, ?9, ?10"
-        "   FROM clusters c, lineage l CROSS JOIN tenants top ON top.id = l.ancestor"
-        "  WHERE c.provider = ?3 AND c.id = ?6 AND l.tenant = ?2 AND +top.parent IS NULL"
-        " ON CONFLICT DO UPDATE SET gpu_s = gpu_s + ?8, gross = gross + ?9,"
-        " subsidy = subsidy + ?10",
-        db_int(period), db_text(charge->tenant), db_text(charge->provider),
-        db_text(fund ? fund : ""), db_text(charge->price.model), db_text(charge->cluster),
-        db_text(charge->kind), db_int(charge->gpu_s), db_int(charge->gross),
-        db_int(charge->subsidy), db_text(charge->quota));
+        "INSERT INTO provider_months (period, provider, model, fund, region, gpu_s, gross, subsidy)"
+        " VALUES (?1, ?2, ?3, ?4, (SELECT region FROM clusters WHERE provider = ?2 AND id = ?5),"
+        " ?6, ?7, ?8)"
+        " ON CONFLICT DO UPDATE SET gpu_s = gpu_s + ?6, gross = gross + ?7, subsidy = subsidy + ?8",
+        db_int(sum->period), db_text(c->provider), db_text(c->price.model), db_text(sum->fund),
+        db_text(c->cluster), db_int(c->gpu_s), db_int(c->gross), db_int(c->subsidy));
+}
+
+static void store_by_award(struct tx *tx, const struct sum *sum)
+{
+    const struct charge *c = &sum->charge;
+    struct organisation organisation = tenant_organisation(tx, c->tenant);
+    DB_CHANGE_ONE(
+        tx,
+        "INSERT INTO award_months (period, award, fund, category, organisation, gpu_s, gross,"
+        " subsidy) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
+        " ON CONFLICT DO UPDATE SET gpu_s = gpu_s + ?6, gross = gross + ?7, subsidy = subsidy + ?8",
+        db_int(sum->period), db_text(sum->award), db_text(sum->fund),
+        db_text(organisation.category), db_text(organisation.id), db_int(c->gpu_s),
+        db_int(c->gross), db_int(c->subsidy));
+}
+
+void monthly_totals_add(struct tx *tx, const struct sum *charge)
+{
+    const struct charge *c = &charge->charge;
+    SUMS_ADD(tx, store_by_provider, charge, db_int(charge->period), db_text(c->provider),
+             db_text(c->price.model), db_text(charge->fund), db_text(c->cluster));
+    SUMS_ADD(tx, store_by_award, charge, db_int(charge->period), db_text(charge->award),
+             db_text(charge->fund));
 }

@@ -1,11 +1,9 @@
-/* The table `monthly_totals`: the sums of the charges, kept as each is recorded, so that a report
- * or a document never reads the charges themselves. A row takes the cluster's region and the
- * organisation's category as they stand when a charge is recorded, so nothing but a charge booked
- * in its month can change it. */
+/* Each month's charges, summed by where they ran and by whose they were. The two are kept apart,
+ * since together they would have nearly as many rows as there are jobs. A row takes the cluster's
+ * region or the organisation's category as it stands when a charge is recorded, so nothing but a
+ * charge booked in its month can change it. */
 #pragma once
 
-#include "books/charges.h"
+#include "books/sums.h"
 
-/* Adds a charge that is booked in `period`. `fund` is its quota's, or NULL. */
-void monthly_totals_add(struct tx *tx, const struct charge *charge, int64_t period,
-                        const char *fund);
+void monthly_totals_add(struct tx *tx, const struct sum *charge);

@@ -6,6 +6,7 @@
 #include "books/subjects.h"
 #include "books/timers.h"
 #include "common/timestamp.h"
+#include "policy/outcome.h"
 
 struct provider {
     const char *id, *name, *state;
@@ -33,11 +34,12 @@ void provider_record_start(struct tx *tx, const char *provider, int64_t delay_s)
 
 void provider_record_outcome(struct tx *tx, const char *provider, const char *outcome)
 {
+    if (!outcome_is_dropped(outcome))
+        return;
     DB_RUN(tx,
            "UPDATE providers SET withdrawn = withdrawn + (?2 = 'withdrawn'),"
            " declined = declined + (?2 = 'declined'), lost = lost + (?2 = 'lost'),"
-           " node_failed = node_failed + (?2 = 'node_failed')"
-           " WHERE id = ?1 AND ?2 IN ('withdrawn', 'declined', 'lost', 'node_failed')",
+           " node_failed = node_failed + (?2 = 'node_failed') WHERE id = ?1",
            db_text(provider), db_text(outcome));
 }
 

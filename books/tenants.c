@@ -24,6 +24,17 @@ const struct view tenant_view = {
               " FROM tenants t LEFT JOIN categories c ON c.id = t.category",
 };
 
+struct organisation tenant_organisation(struct tx *tx, const char *tenant)
+{
+    struct organisation top = {0};
+    DB_GET(
+        tx,
+        "SELECT top.id, top.category FROM lineage l CROSS JOIN tenants top ON top.id = l.ancestor"
+        " WHERE l.tenant = ?1 AND +top.parent IS NULL",
+        db_text(tenant), into_text(&top.id), into_text(&top.category));
+    return top;
+}
+
 int tenant_require_active(struct tx *tx, const char *tenant, struct error *err)
 {
     const char *suspended;

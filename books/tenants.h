@@ -16,3 +16,10 @@ int tenant_require_active(struct tx *tx, const char *tenant, struct error *err);
  * their own, or with `beside_open`, added to those of the open attempts. */
 int tenant_require_room(struct tx *tx, const char *tenant, int64_t parts, bool beside_open,
                         struct error *err);
+
+/* The top of a tenant's tree. */
+struct organisation {
+    const char *id, *category; /* NULL if there is no such tenant */
+};
+
+struct organisation tenant_organisation(struct tx *tx, const char *tenant);

@@ -7,6 +7,7 @@
 #include "books/ledger.h"
 #include "books/providers.h"
 #include "books/subjects.h"
+#include "books/sums.h"
 #include "policy/outcome.h"
 
 #define REPORTS_MAX_BYTES 1048576
@@ -147,13 +148,8 @@ static int usage_apply(struct request *req, const struct usage *usage, struct re
     return reading.is_news ? record_reading(tx, &attempt, usage, &reading, &req->err) : 0;
 }
 
-static int post_usage(struct request *req)
+static int apply_each(struct request *req, json_t *reports, json_t *results)
 {
-    json_t *reports;
-    if (READ_BODY(req, field_array("reports", &reports, 0, REPORTS_MAX)) < 0)
-        return -1;
-
-    json_auto_t *results = json_array();
     for (size_t i = 0; i < json_array_size(reports); i++) {
         struct usage usage;
         struct result result;
@@ -163,7 +159,20 @@ static int post_usage(struct request *req)
         json_array_append_new(results,
                               json_pack("{ss ss*}", "status", result.status, "code", result.code));
     }
-    return reply(req, 200, json_pack("{sO}", "results", results));
+    return 0;
+}
+
+static int post_usage(struct request *req)
+{
+    json_t *reports;
+    if (READ_BODY(req, field_array("reports", &reports, 0, REPORTS_MAX)) < 0)
+        return -1;
+
+    json_auto_t *results = json_array();
+    sums_gather(req->tx);
+    int status = apply_each(req, reports, results);
+    sums_store(req->tx);
+    return status < 0 ? -1 : reply(req, 200, json_pack("{sO}", "results", results));
 }
 
 const struct route usage_writes[] = {

@@ -51,8 +51,8 @@ bool replies_recall(struct tx *tx, struct write *write, int64_t real_s)
                 "SELECT id, stored_at, request_hash, status, entry, body FROM replies"
                 " WHERE public_key = ?1 AND nonce = ?2",
                 db_text(write->request.key), db_text(write->request.nonce), into_int(&id),
-                into_int(&stored_at_s), into_blob(hash.bytes, sizeof hash.bytes),
-                into_int(&status), into_int(&entry), into_text(&body)))
+                into_int(&stored_at_s), into_blob(hash.bytes, sizeof hash.bytes), into_int(&status),
+                into_int(&entry), into_text(&body)))
         return false;
     if (stored_at_s < real_s - SIGNATURE_NONCE_KEPT_S) {
         DB_RUN(tx, "DELETE FROM replies WHERE id = ?1", db_int(id));

@@ -241,8 +241,9 @@ static void load_open_attempt(const struct loader *loader, int64_t attempt)
     free(nodes);
 }
 
-#define SELECT_HISTORY \
-    "SELECT user, provider, cluster, model, gpus, gpus / instances, weight, started_at, charged_s," \
+#define SELECT_HISTORY                                                                             \
+    "SELECT user, provider, cluster, model, gpus, gpus / instances, weight, started_at, "          \
+    "charged_s,"                                                                                   \
     " closed_at, outcome IS 'declined' FROM attempts"
 
 static bool next_history(struct db_rows *rows, struct scheduler_history *attempt)

@@ -27,3 +27,9 @@ const char *outcome_job_state(const char *outcome, bool cancel_requested, int64_
         return "timed_out";
     return quota_ended ? "expired" : "queued";
 }
+
+bool outcome_is_dropped(const char *outcome)
+{
+    return text_equal(outcome, "withdrawn") || text_equal(outcome, "declined") ||
+           text_equal(outcome, "lost") || text_equal(outcome, "node_failed");
+}

@@ -14,3 +14,6 @@ const char *outcome_of_report(const char *reported, const char *stop_reason);
 /* The job's next state: `queued` if it was interrupted and can go on, else how it ends. */
 const char *outcome_job_state(const char *outcome, bool cancel_requested, int64_t time_left_s,
                               bool quota_ended);
+
+/* Whether the attempt ended by its provider's fault. */
+bool outcome_is_dropped(const char *outcome);

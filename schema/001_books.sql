@@ -599,22 +599,29 @@ CREATE INDEX charges_by_job ON charges (job) WHERE job IS NOT NULL;
 CREATE INDEX charges_by_tenant ON charges (tenant);
 CREATE INDEX charges_idle ON charges (reservation) WHERE job IS NULL;
 
--- The sums of the charges.
-CREATE TABLE monthly_totals (
+-- The sums of the charges, by where they ran and by whose they were.
+CREATE TABLE provider_months (
+    period   INTEGER NOT NULL,
+    provider TEXT NOT NULL,
+    model    TEXT NOT NULL,
+    fund     TEXT NOT NULL, -- '' for none, since a key cannot be NULL
+    region   TEXT NOT NULL, -- the cluster's, when the charge was recorded
+    gpu_s    INTEGER NOT NULL,
+    gross    INTEGER NOT NULL,
+    subsidy  INTEGER NOT NULL,
+    PRIMARY KEY (period, provider, model, fund, region)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE award_months (
     period       INTEGER NOT NULL,
-    tenant       TEXT NOT NULL,
-    provider     TEXT NOT NULL,
-    fund         TEXT NOT NULL, -- '' for none, since a key cannot be NULL
-    model        TEXT NOT NULL,
-    region       TEXT NOT NULL, -- the cluster's, when the charge was recorded
-    kind         TEXT NOT NULL,
-    category     TEXT NOT NULL, -- the organisation's, at the same moment
     award        TEXT NOT NULL, -- the quota's
+    fund         TEXT NOT NULL,
+    category     TEXT NOT NULL, -- the organisation's, when the charge was recorded
     organisation TEXT NOT NULL, -- the top of the tenant's tree
     gpu_s        INTEGER NOT NULL,
     gross        INTEGER NOT NULL,
     subsidy      INTEGER NOT NULL,
-    PRIMARY KEY (period, award, tenant, provider, fund, model, region, kind, category)
+    PRIMARY KEY (period, award, fund, category)
 ) STRICT, WITHOUT ROWID;
 
 -- The same by day of pool time, counted from 1970. A charge is spread over the days of its span.

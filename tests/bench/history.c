@@ -1,5 +1,5 @@
-/* Builds a benchmark's pool: its people, its finished jobs in waves over the last half year, and then
- * jobs that have filled its nodes for an hour, with a queue behind them. */
+/* Builds a benchmark's pool: its people, its finished jobs in waves over the last half year, and
+ * then jobs that have filled its nodes for an hour, with a queue behind them. */
 #include <stdio.h>
 
 #include "api/limits.h"
@@ -9,9 +9,9 @@
 #include "tests/bench/commands.h"
 
 #define HISTORY_S (180 * DAY_S)
-#define WAVE_S DAY_S /* no job is longer */
-#define WAVE_PERCENT 70         /* of the GPUs, so that nearly every job starts at once */
-#define TENANT_MAX_GPUS 512     /* as the accounts have that Slurm is measured with */
+#define WAVE_S DAY_S        /* no job is longer */
+#define WAVE_PERCENT 70     /* of the GPUs, so that nearly every job starts at once */
+#define TENANT_MAX_GPUS 512 /* as the accounts have that Slurm is measured with */
 
 #define ADMINISTER(builder, path, ...)                                                             \
     builder_send(builder, &(builder)->world->admin, "POST", path,                                  \

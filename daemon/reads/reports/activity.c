@@ -115,7 +115,9 @@ static json_t *tenant_to_json(struct tx *tx, const struct part *part)
 
 static json_t *tenants_to_json(struct tx *tx, const struct activity *a)
 {
-    parts_auto parts = parts_read(tx, &a->scope, a->provider, a->model);
+    parts_auto parts = a->provider || a->model
+                           ? parts_read_within(tx, &a->scope, a->provider, a->model)
+                           : parts_read(tx, &a->scope);
     parts_order_by_gross(&parts.organisations);
     json_t *tenants = json_array();
     for (const struct part *part = parts.organisations;

@@ -1,5 +1,6 @@
 #include "daemon/reads/reports/parts.h"
 
+#include "books/tenants.h"
 #include "common/money.h"
 
 #define ROWS_TO_AN_ARENA 1000
@@ -23,34 +24,67 @@ static void add(struct arena *arena, struct part **table, const char *id, struct
     amounts_add(&part->amounts, more);
 }
 
-struct parts parts_read(struct tx *tx, const struct scope *scope, const char *provider,
-                        const char *model)
+/* Adds up rows of two ids and the amounts, by each id. Returns their total. */
+static struct amounts add_rows(struct tx *tx, struct db_rows query, struct part **by_first,
+                               struct part **by_second)
 {
     arena_auto texts = {0};
-    db_rows_auto rows =
-        DB_QUERY(tx,
-                 "SELECT category, region, provider, organisation, gpu_s, gross, subsidy"
-                 " FROM monthly_totals WHERE period BETWEEN ?1 AND ?2 AND (?3 IS NULL OR fund = ?3)"
-                 " AND (?4 IS NULL OR provider = ?4) AND (?5 IS NULL OR model = ?5)",
-                 db_int(scope->from), db_int(scope->to), db_text(scope->fund), db_text(provider),
-                 db_text(model));
+    db_rows_auto rows = query;
     rows.arena = &texts;
 
-    struct parts parts = {0};
-    struct part **tables[] = {&parts.categories, &parts.regions, &parts.providers,
-                              &parts.organisations};
-    const char *ids[COUNT_OF(tables)];
-    struct amounts row;
-    for (int64_t count = 1; DB_NEXT(&rows, into_text(&ids[0]), into_text(&ids[1]),
-                                    into_text(&ids[2]), into_text(&ids[3]), into_int(&row.gpu_s),
-                                    into_int(&row.gross), into_int(&row.subsidy));
+    const char *first, *second;
+    struct amounts row, total = {0};
+    for (int64_t count = 1;
+         DB_NEXT(&rows, into_text(&first), into_text(&second), into_int(&row.gpu_s),
+                 into_int(&row.gross), into_int(&row.subsidy));
          count++) {
-        amounts_add(&parts.total, row);
-        for (size_t i = 0; i < COUNT_OF(tables); i++)
-            add(tx->arena, tables[i], ids[i], row);
+        amounts_add(&total, row);
+        add(tx->arena, by_first, first, row);
+        add(tx->arena, by_second, second, row);
         if (count % ROWS_TO_AN_ARENA == 0)
             arena_free(&texts);
     }
+    return total;
+}
+
+struct parts parts_read(struct tx *tx, const struct scope *scope)
+{
+    struct parts parts = {0};
+    parts.total = add_rows(tx,
+                           DB_QUERY(tx,
+                                    "SELECT region, provider, gpu_s, gross, subsidy"
+                                    " FROM provider_months WHERE period BETWEEN ?1 AND ?2"
+                                    " AND (?3 IS NULL OR fund = ?3)",
+                                    db_int(scope->from), db_int(scope->to), db_text(scope->fund)),
+                           &parts.regions, &parts.providers);
+    add_rows(tx,
+             DB_QUERY(tx,
+                      "SELECT category, organisation, gpu_s, gross, subsidy"
+                      " FROM award_months WHERE period BETWEEN ?1 AND ?2"
+                      " AND (?3 IS NULL OR fund = ?3)",
+                      db_int(scope->from), db_int(scope->to), db_text(scope->fund)),
+             &parts.categories, &parts.organisations);
+    return parts;
+}
+
+struct parts parts_read_within(struct tx *tx, const struct scope *scope, const char *provider,
+                               const char *model)
+{
+    struct parts parts = {0};
+    struct part *tenants = NULL;
+    parts.total = add_rows(
+        tx,
+        DB_QUERY(tx,
+                 "SELECT tenant, provider, gpu_s, gross, subsidy FROM providers p"
+                 " CROSS JOIN statement_lines ON provider = p.id AND period BETWEEN ?1 AND ?2"
+                 " WHERE (?3 IS NULL OR p.id = ?3) AND (?4 IS NULL OR"
+                 "  +instance_type IN (SELECT id FROM instance_types WHERE model = ?4))",
+                 db_int(scope->from), db_int(scope->to), db_text(provider), db_text(model)),
+        &tenants, &parts.providers);
+    for (const struct part *tenant = tenants; tenant; tenant = tenant->hh.next)
+        add(tx->arena, &parts.organisations, tenant_organisation(tx, tenant->id).id,
+            tenant->amounts);
+    HASH_CLEAR(hh, tenants);
     return parts;
 }
 

@@ -1,6 +1,5 @@
-/* The monthly totals of a report's months, added up by several of their columns in one reading.
- * There may be nearly as many of them as jobs, and GROUP BY would sort them once for each column.
- */
+/* The totals of a report's months, added up by several of their columns in one reading. GROUP BY
+ * would sort them once for each column. */
 #pragma once
 
 #include <uthash.h>
@@ -24,9 +23,12 @@ struct parts {
     struct part *categories, *regions, *providers, *organisations;
 };
 
-/* Keeps to the scope's fund, and to the provider and the model unless they are NULL. */
-struct parts parts_read(struct tx *tx, const struct scope *scope, const char *provider,
-                        const char *model);
+/* Keeps to the scope's fund. */
+struct parts parts_read(struct tx *tx, const struct scope *scope);
+/* Keeps to the provider and the model unless they are NULL, and gives no categories or regions. It
+ * is slower, since only the statements' lines know both who was charged and where. */
+struct parts parts_read_within(struct tx *tx, const struct scope *scope, const char *provider,
+                               const char *model);
 void parts_free(struct parts *parts);
 #define parts_auto __attribute__((cleanup(parts_free))) struct parts
 

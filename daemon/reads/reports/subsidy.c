@@ -37,7 +37,7 @@ static int get_subsidy(struct request *req)
     if (READ_QUERY(req, SCOPE_FIELDS(&scope)) < 0 || scope_settle(tx, &scope, &req->err) < 0)
         return -1;
 
-    parts_auto parts = parts_read(tx, &scope, NULL, NULL);
+    parts_auto parts = parts_read(tx, &scope);
     struct amounts total = parts.total;
     json_t *report = scope_to_json(&scope);
     json_object_set_new(report, "total", sums_to_json(total, total));

@@ -26,7 +26,7 @@ static bool read_charges(struct tx *tx, const struct scope *scope, struct uptake
            " (SELECT ?1 UNION ALL SELECT month + 1 FROM span WHERE month < ?2)"
            " SELECT count(*), coalesce(sum(gpu_s) FILTER (WHERE ?3 IS NULL OR fund = ?3), 0),"
            " coalesce(sum(subsidy) FILTER (WHERE ?3 IS NULL OR fund = ?3), 0)"
-           " FROM span CROSS JOIN monthly_totals ON period = month AND award = ?4",
+           " FROM span CROSS JOIN award_months ON period = month AND award = ?4",
            db_int(scope->from), db_int(scope->to), db_text(scope->fund), db_text(row->quota),
            into_bool(&was_charged), into_int(&row->uptake.gpu_s), into_int(&row->uptake.subsidy));
     return was_charged;
