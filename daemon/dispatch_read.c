@@ -1,9 +1,9 @@
 /* Runs a read and sends what it made: JSON, text, a stream, or nothing yet. A long poll that wakes
  * is run again from its admission on, so a key revoked meanwhile learns nothing. */
-#include <float.h>
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "api/json_text.h"
 #include "daemon/call.h"
 #include "daemon/polls.h"
 #include "daemon/readers.h"
@@ -48,8 +48,7 @@ static void run_read(void *context)
     if (call->failed && call->err.kind >= ERROR_INTERNAL)
         call_log_failure(call, &call->err);
     if (!call->failed && !call->read.content_type) {
-        call->read_reply =
-            json_dumps(call->read.req.reply, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
+        call->read_reply = json_text(call->read.req.reply);
         request_release(&call->read.req); /* a slow client is to hold the text alone */
     }
 }

@@ -8,12 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/buf.h"
+#include "api/json_text.h"
+#include "common/money.h"
 #include "common/timestamp.h"
 
 #define PENDING_MAX_BYTES ((size_t)1 << 20)
-#define ERRORS_SPARE_BYTES ((size_t)64 << 10) /* so that a flood of requests crowds out no error   \
-                                               */
+#define ERRORS_SPARE_BYTES ((size_t)64 << 10) /* so that no flood crowds out an error */
 #define GATHER_NS 20000000
 #define STOP_PATIENCE_S 2
 
@@ -33,37 +33,17 @@ static struct {
     struct text stamp; /* of that second, without its Z */
 } sink = {LOG_WARNING, .mutex = PTHREAD_MUTEX_INITIALIZER, .has_lines = PTHREAD_COND_INITIALIZER};
 
-/* By hand, since a jansson object for each request would cost several times as much. */
-static void put_string(struct buf *out, const char *text)
-{
-    buf_putc(out, '"');
-    while (*text) {
-        size_t plain = 0;
-        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\' &&
-               text[plain] != '\x7f')
-            plain++;
-        buf_append(out, text, plain);
-        text += plain;
-        if (*text)
-            buf_printf(out, "\\u%04x", (unsigned)*text++);
-    }
-    buf_putc(out, '"');
-}
-
 static void put_field(struct buf *out, struct log_field field)
 {
-    struct text digits;
-
     if (!field.text && field.number == NONE)
         return;
     buf_puts(out, ",\"");
     buf_puts(out, field.name);
     buf_puts(out, "\":");
     if (field.text)
-        put_string(out, field.text);
+        json_put_string(out, field.text);
     else
-        buf_append(out, digits.s,
-                   (size_t)snprintf(digits.s, sizeof digits.s, "%" PRId64, field.number));
+        buf_puts(out, integer_text(field.number).s);
 }
 
 static void put_time(struct buf *out)

@@ -3,6 +3,7 @@
 #include "books/applications/application.h"
 #include "books/interests.h"
 #include "books/subjects.h"
+#include "books/tenants.h"
 #include "common/money.h"
 #include "common/timestamp.h"
 #include "policy/pricing.h"
@@ -177,12 +178,12 @@ static int post_vote(struct request *req)
 static int post_interest(struct request *req)
 {
     struct tx *tx = req->tx;
-    const char *tenant, *organisation, *reason, *reviewer = req->actor.user;
+    const char *tenant, *reason, *reviewer = req->actor.user;
     if (READ_BODY(req, field_id("tenant", &tenant),
                   field_text("reason", &reason, REASON_MAX_CHARACTERS)) < 0)
         return -1;
-    if (!DB_GET(tx, "SELECT ancestor FROM lineage WHERE tenant = ?1 ORDER BY distance DESC LIMIT 1",
-                db_text(tenant), into_text(&organisation)))
+    const char *organisation = tenant_organisation(tx, tenant).id;
+    if (!organisation)
         return not_found(&req->err, "tenant", "tenant", tenant);
     if (DB_GET(tx, "SELECT 1 FROM interests WHERE reviewer = ?1 AND organisation = ?2",
                db_text(reviewer), db_text(organisation)))

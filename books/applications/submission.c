@@ -38,10 +38,9 @@ static int read_form(struct request *req, struct draft *draft)
         return -1;
     if (!actor_reaches_tenant(req->tx, &req->actor, app->tenant))
         return not_found(&req->err, "tenant", "tenant", app->tenant);
-    DB_GET(req->tx,
-           "SELECT t.id, t.category FROM lineage l JOIN tenants t ON t.id = l.ancestor"
-           " WHERE l.tenant = ?1 AND t.parent IS NULL",
-           db_text(app->tenant), into_text(&app->organisation), into_text(&draft->category));
+    struct organisation top = tenant_organisation(req->tx, app->tenant);
+    app->organisation = top.id;
+    draft->category = top.category;
     return 0;
 }
 

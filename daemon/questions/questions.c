@@ -1,7 +1,6 @@
 #include "daemon/questions/questions.h"
 
-#include <float.h>
-
+#include "api/json_text.h"
 #include "daemon/log.h"
 
 route_table question_routes = {why_questions, share_questions, dry_run_questions, sheet_questions,
@@ -51,8 +50,7 @@ void question_answer(struct write *asked, struct books *books, struct scheduling
 
     memcpy(req->params, asked->params, sizeof req->params);
     if (run_and_undo(req, asked, books, real_s) == 0) {
-        write_answer(asked, req->status, NONE,
-                     json_dumps(req->reply, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG)));
+        write_answer(asked, req->status, NONE, json_text(req->reply));
     } else {
         if (req->err.kind >= ERROR_INTERNAL)
             log_failure(req->route->pattern, &req->err);
