@@ -87,7 +87,7 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s)
 void replies_purge(struct tx *tx, int64_t count, int64_t real_s)
 {
     DB_RUN(tx,
-           "DELETE FROM replies WHERE id < (SELECT iif(stored_at < ?2, id + ?1, 0) FROM replies"
-           " ORDER BY id LIMIT 1) AND stored_at < ?2",
+           "DELETE FROM replies WHERE id >= (SELECT min(id) FROM replies)"
+           " AND id < (SELECT min(id) FROM replies) + ?1 AND stored_at < ?2",
            db_int(count), db_int(real_s - SIGNATURE_NONCE_KEPT_S));
 }
