@@ -6,12 +6,12 @@
 static void store_line(struct tx *tx, const struct sum *sum)
 {
     const struct charge *c = &sum->charge;
-    const struct db_value *line = DB_VALUES(
-        db_text(c->provider), db_int(sum->period), db_text(c->tenant),
-        db_int(sum->mends == NONE ? 0 : sum->mends), db_text(c->quota), db_text(sum->fund),
-        db_text(c->price.instance_type), db_text(c->kind), db_int(c->price.rate),
-        db_int(c->subsidy_bp), db_int(sum->instance_s), db_int(c->gpu_s), db_int(c->gross),
-        db_int(c->subsidy));
+    const struct db_value *line =
+        DB_VALUES(db_text(c->provider), db_int(sum->period), db_text(c->tenant),
+                  db_int(sum->mends == NONE ? 0 : sum->mends), db_text(c->quota),
+                  db_text(sum->fund), db_text(c->price.instance_type), db_text(c->kind),
+                  db_int(c->price.rate), db_int(c->subsidy_bp), db_int(sum->instance_s),
+                  db_int(c->gpu_s), db_int(c->gross), db_int(c->subsidy));
     if (db_run(tx->db,
                "UPDATE statement_lines SET instance_s = instance_s + ?11, gpu_s = gpu_s + ?12,"
                " gross = gross + ?13, subsidy = subsidy + ?14"

@@ -25,11 +25,12 @@ pytestmark = pytest.mark.xdist_group("query_plans")  # one worker gathers the st
 EXCEPTIONS = {
     "A start, and `gpupoold check`, read all that they need once.": [
         r"^SELECT id FROM (users|reservations)$", "^SELECT tenant FROM lineage GROUP BY",
-        "WHERE a.closed_at IS NOT NULL ORDER BY a.closed_at$", "^SELECT line FROM ledger ORDER BY"],
+        "WHERE closed_at IS NOT NULL ORDER BY closed_at$", "^SELECT line FROM ledger ORDER BY"],
     "A new policy is held against every tenant and award.": [
         "FROM tenants WHERE category NOT IN", "FROM quotas WHERE loses_idle"],
     "A report or a document adds up totals, never jobs or charges, and needs all that it reads.": [
-        "FROM (monthly_totals|telemetry_tenants) WHERE period BETWEEN", "FROM (work|fleet)_days",
+        "FROM (award_months|provider_months|telemetry_tenants) WHERE period BETWEEN",
+        "FROM (work|fleet)_days", "JOIN statement_lines ON provider = p.id AND period BETWEEN",
         r"FROM statement_lines WHERE (subsidy_bp > 0 GROUP|provider = \?1 AND period BETWEEN)",
         "FROM claims c CROSS JOIN statement_lines",
         "^SELECT id FROM quotas WHERE parent IS NULL$", "FROM quotas WHERE fund = f.id"],
