@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): SQLite names them its way
 int sqlite3_prepare_v3(sqlite3 *db, const char *sql, int length, unsigned int flags,
                        sqlite3_stmt **statement, const char **tail)
 {
