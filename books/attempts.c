@@ -79,8 +79,8 @@ void attempt_order_stop(struct tx *tx, const struct attempt *attempt, const char
     if (attempt->meter.stop_by_s != NONE)
         return;
     DB_CHANGE_ONE(tx,
-                  "UPDATE attempts SET stop_at = ?2, stop_reason = ?3, stop_by = ?4 WHERE id = ?1",
-                  db_int(attempt->id), db_int(tx->now_s), db_text(reason),
+                  "UPDATE attempts SET stop_reason = ?2, stop_by = ?3 WHERE id = ?1",
+                  db_int(attempt->id), db_text(reason),
                   db_int(tx->now_s + tx->policy->metering.stop_grace_s));
     int64_t entry =
         LEDGER_APPEND(tx, "attempt_stopping", entry_attempt(attempt->id), entry_job(attempt->job),

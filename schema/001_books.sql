@@ -531,7 +531,6 @@ CREATE TABLE attempts (
     assigned_at   INTEGER NOT NULL,
     state         TEXT NOT NULL, -- assigned, running, closed
     due_at        INTEGER NOT NULL, -- when it is withdrawn or lost, unless it closes first
-    stop_at       INTEGER,
     stop_by       INTEGER, -- when charging ends
     stop_reason   TEXT,
     warned_at     INTEGER, -- of idle GPUs

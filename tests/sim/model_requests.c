@@ -139,9 +139,12 @@ static void cancel_job(struct model *model, const json_t *body)
 
 static void cancel_group(struct model *model, const json_t *body)
 {
+    const char *user = model->cause->message.user;
+    bool is_member = strstr(user, "member"); /* who cancels only its own */
     (void)body;
     for (struct sim_job *job = model->jobs; job; job = job->next)
-        job->cancelled |= id_number(job->group) == subject_of(model);
+        job->cancelled |= id_number(job->group) == subject_of(model) &&
+                          (!is_member || text_equal(job->user, user));
 }
 
 static void extend_job(struct model *model, const json_t *body)
