@@ -39,6 +39,14 @@ pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
 find_library(CSV_LIBRARY csv REQUIRED)
 
+# SQLite as Debian builds it calls malloc several times in each statement, and this one is quicker.
+# A sanitizer brings its own.
+add_library(gpupool_allocator INTERFACE)
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT GPUPOOL_SANITIZE)
+  target_link_libraries(gpupool_allocator INTERFACE ${MIMALLOC_LIBRARY})
+endif()
+
 include(cmake/embed.cmake)
 
 add_subdirectory(common)

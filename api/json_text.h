@@ -12,3 +12,8 @@ void json_put_string(struct buf *out, const char *text);
 
 /* For the caller to free. */
 char *json_text(const json_t *json);
+
+/* A value that is JSON text already, and so can only be written, by the functions here. */
+json_t *json_verbatim(const char *text);
+/* An object that has members, and then one more. */
+json_t *json_verbatim_with(const json_t *object, const char *name, const json_t *value);

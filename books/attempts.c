@@ -19,6 +19,7 @@ static const struct view attempt_view = {
 const struct view order_view = {
     .key = "a.id",
     .key_is_number = true,
+    .is_verbatim = true,
     .select =
         "SELECT a.id, a.id AS 'id:a', a.job AS 'job:j', a.tenant, j.name, j.array_index, a.state,"
         " iif(a.stop_reason IS NULL, 'run', 'stop') AS action, a.stop_reason,"
@@ -78,8 +79,7 @@ void attempt_order_stop(struct tx *tx, const struct attempt *attempt, const char
 {
     if (attempt->meter.stop_by_s != NONE)
         return;
-    DB_CHANGE_ONE(tx,
-                  "UPDATE attempts SET stop_reason = ?2, stop_by = ?3 WHERE id = ?1",
+    DB_CHANGE_ONE(tx, "UPDATE attempts SET stop_reason = ?2, stop_by = ?3 WHERE id = ?1",
                   db_int(attempt->id), db_text(reason),
                   db_int(tx->now_s + tx->policy->metering.stop_grace_s));
     int64_t entry =

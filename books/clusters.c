@@ -11,27 +11,39 @@ static bool has_features(struct tx *tx, const char *offered, const char *needed)
                db_text(offered), db_text(needed));
 }
 
+static bool is_or_any(const char *asked, const char *found)
+{
+    return !asked || text_equal(asked, found);
+}
+
+static bool tenant_may_use(struct tx *tx, const char *tenant, const char *region)
+{
+    return !DB_GET_SETTLED(tx,
+                           "SELECT 1 FROM lineage l JOIN tenants t ON t.id = l.ancestor"
+                           " WHERE l.tenant = ?1 AND t.region != ?2",
+                           db_text(tenant), db_text(region));
+}
+
 bool cluster_allows(struct tx *tx, const char *provider, const char *cluster,
                     const struct whereabouts *where, int64_t time_s)
 {
-    const char *features;
-    return DB_GET(tx,
-                  "SELECT c.features FROM clusters c JOIN providers p ON p.id = c.provider"
-                  " WHERE c.provider = ?1 AND c.id = ?2 AND p.state != 'ended'"
-                  " AND coalesce(c.region = ?3, 1) AND coalesce(c.provider = ?4, 1)"
-                  " AND coalesce(c.id = ?5, 1) AND coalesce(c.max_time_limit_s >= ?6, 1)"
-                  " AND NOT EXISTS (SELECT 1 FROM lineage l JOIN tenants t ON t.id = l.ancestor"
-                  "  WHERE l.tenant = ?7 AND t.region != c.region)",
-                  db_text(provider), db_text(cluster), db_text(where->region),
-                  db_text(where->provider), db_text(where->cluster), db_int(time_s),
-                  db_text(where->tenant), into_text(&features)) &&
-           has_features(tx, features, where->features);
+    const char *region, *features;
+    int64_t max_time_s;
+    return is_or_any(where->provider, provider) && is_or_any(where->cluster, cluster) &&
+           DB_GET_SETTLED(tx,
+                          "SELECT c.region, c.features, c.max_time_limit_s"
+                          " FROM clusters c JOIN providers p ON p.id = c.provider"
+                          " WHERE c.provider = ?1 AND c.id = ?2 AND p.state != 'ended'",
+                          db_text(provider), db_text(cluster), into_text(&region),
+                          into_text(&features), into_int(&max_time_s)) &&
+           is_or_any(where->region, region) && (max_time_s == NONE || max_time_s >= time_s) &&
+           tenant_may_use(tx, where->tenant, region) && has_features(tx, features, where->features);
 }
 
 int64_t cluster_largest_room(struct tx *tx, const struct price *price,
                              const struct whereabouts *where, int64_t time_s)
 {
-    db_rows_auto rows = DB_QUERY(
+    db_rows_auto rows = DB_QUERY_SETTLED(
         tx,
         "SELECT provider, cluster, provider || '/' || cluster || '/' || fabric, gpus, nodes"
         " FROM node_kinds WHERE model = ?1 ORDER BY provider, cluster, fabric",

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "books/db_answers.h"
 #include "books/db_file.h"
+#include "books/db_log.h"
 #include "common/memory.h"
 #include "schema/schema.h"
 
@@ -14,13 +16,18 @@
 struct prepared {
     const char *sql;
     sqlite3_stmt *statement;
+    struct footprint footprint;
     UT_hash_handle hh;
 };
 
 struct db {
     sqlite3 *handle;
     struct prepared *by_address, *interned;
-    struct arena arena; /* holds both tables' items */
+    struct arena arena;          /* holds both tables' items */
+    struct log_mover *log_mover; /* may be NULL */
+    bool is_only_writer;
+    struct footprint *preparing;
+    struct settled_queries settled;
     int failure_code;
     char failure[400];
 };
@@ -72,23 +79,30 @@ int db_failure(const struct db *db, struct error *err)
     }
 }
 
-static sqlite3_stmt *prepare(struct db *db, const char *sql)
+/* NULL after a failure. */
+static struct prepared *prepare(struct db *db, const char *sql)
 {
     struct prepared *prepared;
+    if (db->failure_code)
+        return NULL;
     HASH_FIND_PTR(db->by_address, &sql, prepared);
     if (prepared) {
         assert(!sqlite3_stmt_busy(prepared->statement));
-        return prepared->statement;
+        return prepared;
     }
-    sqlite3_stmt *statement;
-    if (!check(db,
-               sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL),
-               sql))
+    struct prepared fresh = {.sql = sql};
+    db->preparing = &fresh.footprint;
+    int code =
+        sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &fresh.statement, NULL);
+    db->preparing = NULL;
+    if (!check(db, code, sql)) {
+        footprint_free(&fresh.footprint);
         return NULL;
+    }
     prepared = ARENA_NEW(&db->arena, struct prepared, 1);
-    *prepared = (struct prepared){.sql = sql, .statement = statement};
+    *prepared = fresh;
     HASH_ADD_PTR(db->by_address, sql, prepared);
-    return statement;
+    return prepared;
 }
 
 const char *db_intern(struct db *db, const char *sql)
@@ -121,17 +135,67 @@ static const struct db_value *after_bound(const struct db_value *values)
     return values;
 }
 
+void db_values_spell(struct buf *out, const struct db_value *values)
+{
+    for (; values->type < DB_INTO_INT; values++) {
+        assert(values->type != DB_BLOB);
+        buf_putc(out, (char)(db_is_null(*values) ? DB_END : values->type));
+        if (values->type == DB_INT)
+            buf_append(out, &values->number, sizeof values->number);
+        else if (values->in)
+            buf_append(out, values->in, strlen(values->in) + 1);
+    }
+}
+
+static void bind_all(struct db *db, const struct prepared *prepared, const struct db_value *values)
+{
+    int count = (int)(after_bound(values) - values);
+    assert(count == sqlite3_bind_parameter_count(prepared->statement));
+    for (int i = 0; i < count; i++)
+        check(db, bind(prepared->statement, i + 1, &values[i]), prepared->sql);
+}
+
 struct db_rows db_query(struct db *db, struct arena *arena, const char *literal_sql,
                         const struct db_value *values)
 {
-    struct db_rows rows = {db, arena, db->failure_code ? NULL : prepare(db, literal_sql)};
-    if (!rows.statement)
+    struct prepared *prepared = prepare(db, literal_sql);
+    if (!prepared)
+        return (struct db_rows){db, arena};
+    answers_spoil(&db->settled, &prepared->footprint);
+    bind_all(db, prepared, values);
+    return (struct db_rows){db, arena, prepared->statement};
+}
+
+struct db_rows db_query_settled(struct db *db, struct arena *arena, const char *literal_sql,
+                                const struct db_value *values)
+{
+    if (!db->is_only_writer)
+        return db_query(db, arena, literal_sql, values);
+    struct prepared *prepared = prepare(db, literal_sql);
+    struct db_rows rows = {db, arena};
+    if (!prepared || answers_find(&db->settled, &prepared->footprint, values, &rows.remembered))
         return rows;
-    int count = (int)(after_bound(values) - values);
-    assert(count == sqlite3_bind_parameter_count(rows.statement));
-    for (int i = 0; i < count; i++)
-        check(db, bind(rows.statement, i + 1, &values[i]), literal_sql);
+    bind_all(db, prepared, values);
+    check(db, answers_keep(&prepared->footprint, prepared->statement, &rows.remembered),
+          literal_sql);
+    sqlite3_reset(prepared->statement);
     return rows;
+}
+
+static bool next_remembered(struct db_rows *rows, const struct db_value *places)
+{
+    const struct answer_cell *cell = rows->remembered->cells;
+    rows->remembered = rows->remembered->next;
+    for (const struct db_value *place = places; place->type != DB_END; place++, cell++) {
+        assert(place->type == DB_INTO_TEXT ? cell->number == NONE : !cell->text);
+        if (place->type == DB_INTO_TEXT)
+            *(const char **)place->out = arena_strdup(rows->arena, cell->text);
+        else if (place->type == DB_INTO_BOOL)
+            *(bool *)place->out = cell->number != NONE && cell->number != 0;
+        else
+            *(int64_t *)place->out = cell->number;
+    }
+    return true;
 }
 
 static void fill(struct db_rows *rows, int column, const struct db_value *place)
@@ -167,8 +231,10 @@ static void fill(struct db_rows *rows, int column, const struct db_value *place)
 
 bool db_next(struct db_rows *rows, const struct db_value *places)
 {
-    if (!rows->statement || rows->db->failure_code)
+    if ((!rows->statement && !rows->remembered) || rows->db->failure_code)
         return false;
+    if (rows->remembered)
+        return next_remembered(rows, places);
     int code = sqlite3_step(rows->statement);
     if (code != SQLITE_ROW) {
         check(rows->db, code, sqlite3_sql(rows->statement));
@@ -193,6 +259,13 @@ bool db_get(struct db *db, struct arena *arena, const char *literal_sql,
     return db_next(&rows, after_bound(values));
 }
 
+bool db_get_settled(struct db *db, struct arena *arena, const char *literal_sql,
+                    const struct db_value *values)
+{
+    db_rows_auto rows = db_query_settled(db, arena, literal_sql, values);
+    return db_next(&rows, after_bound(values));
+}
+
 int64_t db_run(struct db *db, const char *literal_sql, const struct db_value *values)
 {
     db_get(db, NULL, literal_sql, values);
@@ -207,14 +280,16 @@ void db_change_one(struct db *db, const char *literal_sql, const struct db_value
 
 void db_control(struct db *db, const char *literal_sql)
 {
+    assert(!strstr(literal_sql, "ROLLBACK"));
     db_run(db, literal_sql, DB_VALUES());
 }
 
 void db_roll_back(struct db *db, const char *literal_sql)
 {
     db->failure_code = 0;
+    db->settled.spoiled = UINT64_MAX;
     if (db_in_transaction(db))
-        db_control(db, literal_sql);
+        db_run(db, literal_sql, DB_VALUES());
 }
 
 bool db_in_transaction(const struct db *db)
@@ -222,11 +297,18 @@ bool db_in_transaction(const struct db *db)
     return !sqlite3_get_autocommit(db->handle);
 }
 
+int db_move_log_aside(struct db *db, struct error *err)
+{
+    db->log_mover = log_mover_start(db->handle, err);
+    return db->log_mover ? 0 : -1;
+}
+
 /* Litestream reads without a pause, so waiting for it would only hold up every write. */
 bool db_empty_log(struct db *db)
 {
     bool is_replicated =
         db_get(db, NULL, "SELECT 1 FROM sqlite_schema WHERE name = '_litestream_seq'", DB_VALUES());
+    log_mover_wait(db->log_mover);
     sqlite3_busy_timeout(db->handle, is_replicated ? 0 : BUSY_TIMEOUT_MS);
     int code = sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
@@ -272,6 +354,9 @@ static void sync_log(struct db *db)
 static int set_up(struct db *db, const char *path, enum db_access access, struct error *err)
 {
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    db->is_only_writer = access != DB_READ_ONLY;
+    if (db->is_only_writer)
+        sqlite3_set_authorizer(db->handle, footprint_note, (void *)&db->preparing);
     if (access == DB_SNAPSHOT && db_file_copy_into(path, db->handle, err) < 0)
         return -1;
     int64_t version = 0;
@@ -321,8 +406,11 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    for (struct prepared *prepared = db->by_address; prepared; prepared = prepared->hh.next)
+    log_mover_stop(db->log_mover);
+    for (struct prepared *prepared = db->by_address; prepared; prepared = prepared->hh.next) {
         sqlite3_finalize(prepared->statement);
+        footprint_free(&prepared->footprint);
+    }
     HASH_CLEAR(hh, db->by_address);
     HASH_CLEAR(hh, db->interned);
     sqlite3_close(db->handle);

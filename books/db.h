@@ -28,6 +28,8 @@ void db_control(struct db *db, const char *literal_sql);
 void db_roll_back(struct db *db, const char *literal_sql);
 /* False once SQLite has rolled everything back by itself, as it does on a full disk. */
 bool db_in_transaction(const struct db *db);
+/* From now on a thread of its own moves most of the write-ahead log into the database. */
+int db_move_log_aside(struct db *db, struct error *err);
 /* Between transactions: moves the write-ahead log into the database and cuts it to nothing, so that
  * no file keeps what was deleted. False if a reader stays in the way, or the disk fails. Under
  * Litestream, whose replica keeps what was deleted in any case, it does only what it can at once.
@@ -93,11 +95,15 @@ static inline struct db_value into_buf(struct buf *out)
     return (struct db_value){DB_INTO_BUF, .out = out};
 }
 
+/* Appends bytes that are the same only for the same numbers and texts to bind. */
+void db_values_spell(struct buf *out, const struct db_value *values);
+
 /* The rows of a query. Declared with db_rows_auto, they are let go on leaving the scope. */
 struct db_rows {
     struct db *db;
     struct arena *arena; /* a long loop may point this at an arena of its own */
     struct sqlite3_stmt *statement;
+    const struct answer_row *remembered; /* in place of a statement */
 };
 
 void db_rows_close(struct db_rows *rows);
@@ -118,12 +124,24 @@ void db_rows_close(struct db_rows *rows);
 /* Reads its next row. */
 #define DB_NEXT(rows, ...) db_next(rows, DB_VALUES(__VA_ARGS__))
 
+/* DB_GET and DB_QUERY for what is asked often and seldom changes, such as a tenant's state. The
+ * connection that writes remembers each answer until a column that it came from is written, or
+ * anything is rolled back. It reads all the rows at once, and no blob or generated column. */
+#define DB_GET_SETTLED(tx, sql, ...)                                                               \
+    db_get_settled((tx)->db, (tx)->arena, "" sql, DB_VALUES(__VA_ARGS__))
+#define DB_QUERY_SETTLED(tx, sql, ...)                                                             \
+    db_query_settled((tx)->db, (tx)->arena, "" sql, DB_VALUES(__VA_ARGS__))
+
 int64_t db_run(struct db *db, const char *literal_sql, const struct db_value *values);
 void db_change_one(struct db *db, const char *literal_sql, const struct db_value *values);
 bool db_get(struct db *db, struct arena *arena, const char *literal_sql,
             const struct db_value *values);
 struct db_rows db_query(struct db *db, struct arena *arena, const char *literal_sql,
                         const struct db_value *values);
+bool db_get_settled(struct db *db, struct arena *arena, const char *literal_sql,
+                    const struct db_value *values);
+struct db_rows db_query_settled(struct db *db, struct arena *arena, const char *literal_sql,
+                                const struct db_value *values);
 bool db_next(struct db_rows *rows, const struct db_value *places);
 
 /* Statements are known by the address of their SQL. This gives a lasting address to SQL that was

@@ -1,5 +1,6 @@
 #include "books/jobs.h"
 
+#include "api/json_text.h"
 #include "books/attempts.h"
 #include "books/ledger.h"
 #include "books/notices.h"
@@ -13,6 +14,7 @@
 const struct view job_view = {
     .key = "id",
     .key_is_number = true,
+    .is_verbatim = true,
     .table = "jobs",
     .searched = {"'j' || id", "name", "job_group", "tenant", "user"},
     .select =
@@ -37,10 +39,9 @@ const struct view job_view = {
 
 json_t *job_to_json(struct tx *tx, int64_t job)
 {
-    json_t *json = view_get(tx, &job_view, db_int(job));
-    if (json)
-        json_object_set_new(json, "attempts", attempts_to_json(tx, job));
-    return json;
+    json_auto_t *row = view_get(tx, &job_view, db_int(job));
+    json_auto_t *attempts = attempts_to_json(tx, job);
+    return row ? json_verbatim_with(row, "attempts", attempts) : NULL;
 }
 
 bool job_load(struct tx *tx, int64_t id, struct job *j)

@@ -16,6 +16,8 @@ json_t *allowed_to_json(struct allowed allowed);
 bool allowed_equal(struct allowed a, struct allowed b);
 
 bool quota_load(struct tx *tx, const char *id, struct quota *quota);
+/* quota_is_limited, without loading it. */
+bool quota_has_limits(struct tx *tx, const char *id);
 
 /* What a hold, a charge or a release adds to a quota's balances. */
 struct posting {

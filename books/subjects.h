@@ -57,4 +57,5 @@ extern const struct view user_view;
 
 /* A cluster with its nodes, and a job with its attempts. NULL if absent. */
 json_t *cluster_to_json(struct tx *tx, const char *provider, const char *cluster);
+/* As json_verbatim. */
 json_t *job_to_json(struct tx *tx, int64_t job);

@@ -15,18 +15,6 @@ struct gathering {
     struct buf key;
 };
 
-static void spell_key(struct buf *out, sum_store_fn *store, const struct db_value *key)
-{
-    buf_clear(out);
-    buf_append(out, (const void *)&store, sizeof store);
-    for (; key->type != DB_END; key++) {
-        if (key->type == DB_TEXT)
-            buf_append(out, key->in, strlen(key->in) + 1);
-        else
-            buf_append(out, &key->number, sizeof key->number);
-    }
-}
-
 static void add_amounts(struct sum *sum, const struct sum *more)
 {
     sum->instance_s = money_add(sum->instance_s, more->instance_s);
@@ -43,7 +31,9 @@ void sums_add(struct tx *tx, sum_store_fn *store, const struct sum *sum, const s
         return;
     }
     struct gathered_sum *known;
-    spell_key(&gathering->key, store, key);
+    buf_clear(&gathering->key);
+    buf_append(&gathering->key, (const void *)&store, sizeof store);
+    db_values_spell(&gathering->key, key);
     HASH_FIND(hh, gathering->sums, gathering->key.data, gathering->key.length, known);
     if (known) {
         add_amounts(&known->sum, sum);

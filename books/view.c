@@ -144,6 +144,13 @@ const char *view_cell(const struct db_rows *rows, int column, struct text *room,
     return room->s;
 }
 
+/* Whether view_cell's text is JSON as it stands. Any other goes in a string. */
+static bool is_json(const char *format, bool is_words)
+{
+    return (!*format && !is_words) || text_equal(format, "json") || text_equal(format, "percent") ||
+           text_equal(format, "bool");
+}
+
 static json_t *cell_to_json(const struct db_rows *rows, int column)
 {
     const char *format = column_format(rows, column);
@@ -155,15 +162,34 @@ static json_t *cell_to_json(const struct db_rows *rows, int column)
     const char *text = view_cell(rows, column, &room, &is_words);
     if (!text)
         return json_null();
-    if (text_equal(format, "bool"))
-        return json_boolean(text_equal(text, "true"));
-    if (text_equal(format, "json") || text_equal(format, "percent"))
-        return json_loads(text, JSON_DECODE_ANY, NULL);
-    return json_string(text);
+    return is_json(format, is_words) ? json_loads(text, JSON_DECODE_ANY, NULL) : json_string(text);
 }
 
-static json_t *row_to_json(const struct db_rows *rows)
+static json_t *row_to_verbatim(const struct db_rows *rows)
 {
+    buf_auto out = {0};
+    for (int column = 1, count = view_column_count(rows); column < count; column++) {
+        struct text room;
+        bool is_words;
+        const char *text = view_cell(rows, column, &room, &is_words);
+        const char *alias = sqlite3_column_name(rows->statement, column);
+        const char *colon = strchrnul(alias, ':');
+        buf_append(&out, column == 1 ? "{\"" : ",\"", 2);
+        buf_append(&out, alias, (size_t)(colon - alias));
+        buf_append(&out, "\":", 2);
+        if (!text || is_json(*colon ? colon + 1 : "", is_words))
+            buf_puts(&out, text ? text : "null");
+        else
+            json_put_string(&out, text);
+    }
+    buf_putc(&out, '}');
+    return json_verbatim(out.data);
+}
+
+static json_t *row_to_json(const struct view *view, const struct db_rows *rows)
+{
+    if (view->is_verbatim)
+        return row_to_verbatim(rows);
     json_t *object = json_object();
     for (int column = 1; column < view_column_count(rows); column++)
         json_object_set_new_nocheck(object, view_column_name(rows, column).s,
@@ -174,7 +200,7 @@ static json_t *row_to_json(const struct db_rows *rows)
 json_t *select_one(struct selection *selection)
 {
     db_rows_auto rows = select_rows(selection, 1);
-    return DB_NEXT(&rows) ? row_to_json(&rows) : NULL;
+    return DB_NEXT(&rows) ? row_to_json(selection->view, &rows) : NULL;
 }
 
 json_t *select_all(struct selection *selection)
@@ -182,7 +208,7 @@ json_t *select_all(struct selection *selection)
     json_t *items = json_array();
     db_rows_auto rows = select_rows(selection, INT64_MAX);
     while (DB_NEXT(&rows))
-        json_array_append_new(items, row_to_json(&rows));
+        json_array_append_new(items, row_to_json(selection->view, &rows));
     return items;
 }
 
@@ -195,7 +221,7 @@ static json_t *page_of_query(struct selection *selection, struct db_value after,
     json_t *items = json_array();
     db_rows_auto rows = select_rows(selection, limit + 1);
     while ((int64_t)json_array_size(items) < limit && DB_NEXT(&rows, into_text(&last_key)))
-        json_array_append_new(items, row_to_json(&rows));
+        json_array_append_new(items, row_to_json(selection->view, &rows));
     return json_pack("{so ss?}", "items", items, "next", DB_NEXT(&rows) ? last_key : NULL);
 }
 
@@ -212,7 +238,7 @@ static json_t *look_up(void *context, const char *key)
     struct tx *tx = lookup->selection->tx;
     *lookup->key = db_text(key);
     db_rows_auto rows = db_query(tx->db, tx->arena, lookup->sql, lookup->selection->values);
-    return DB_NEXT(&rows) ? row_to_json(&rows) : NULL;
+    return DB_NEXT(&rows) ? row_to_json(lookup->selection->view, &rows) : NULL;
 }
 
 static json_t *page_of_walk(struct selection *selection, struct db_value after, int64_t limit)

@@ -12,6 +12,7 @@
 struct view {
     const char *key; /* as the SELECT would name its first column */
     bool key_is_number;
+    bool is_verbatim;  /* rows come as json_verbatim, several times as fast, and cannot be read */
     const char *table; /* whose key that is, with its alias, if it grows: see select_page */
     const char *searched[VIEW_SEARCHED_MAX]; /* the ids and names in which a search looks */
     const char *select;

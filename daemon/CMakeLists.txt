@@ -6,7 +6,7 @@ target_link_libraries(gpupool_daemon PUBLIC gpupool_books PkgConfig::microhttpd 
                                             PkgConfig::systemd PkgConfig::uv Threads::Threads)
 
 add_executable(gpupoold main.c)
-target_link_libraries(gpupoold PRIVATE gpupool_daemon)
+target_link_libraries(gpupoold PRIVATE gpupool_daemon gpupool_allocator)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
           DOC "Chart.js 3, as Debian's libjs-chart.js has it")

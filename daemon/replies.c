@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "common/timestamp.h"
 
+#define NONCE_HASH_BYTES 16
+
 struct hash replies_request_hash(const struct signed_request *request)
 {
     struct hash body = hash_of(request->body, request->body_length);
@@ -11,6 +13,15 @@ struct hash replies_request_hash(const struct signed_request *request)
 
     buf_printf(&text, "%s %s?%s %s", request->method, request->path, request->query,
                hash_hex(&body).s);
+    return hash_of(text.data, text.length);
+}
+
+static struct hash nonce_hash(const struct signed_request *request)
+{
+    buf_auto text = {0};
+
+    buf_puts(&text, request->key); /* all are of one length */
+    buf_puts(&text, request->nonce);
     return hash_of(text.data, text.length);
 }
 
@@ -49,8 +60,8 @@ bool replies_recall(struct tx *tx, struct write *write, int64_t real_s)
 
     if (!DB_GET(tx,
                 "SELECT id, stored_at, request_hash, status, entry, body FROM replies"
-                " WHERE public_key = ?1 AND nonce = ?2",
-                db_text(write->request.key), db_text(write->request.nonce), into_int(&id),
+                " WHERE nonce_hash = ?1",
+                db_blob(nonce_hash(&write->request).bytes, NONCE_HASH_BYTES), into_int(&id),
                 into_int(&stored_at_s), into_blob(hash.bytes, sizeof hash.bytes), into_int(&status),
                 into_int(&entry), into_text(&body)))
         return false;
@@ -77,9 +88,9 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s)
         return;
     DB_RUN(tx,
            "INSERT INTO replies"
-           " (public_key, nonce, request_hash, stored_at, status, entry, body)"
-           " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-           db_text(write->request.key), db_text(write->request.nonce),
+           " (nonce_hash, request_hash, stored_at, status, entry, body)"
+           " VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+           db_blob(nonce_hash(&write->request).bytes, NONCE_HASH_BYTES),
            db_blob(write->hash.bytes, sizeof write->hash.bytes), db_int(real_s),
            db_int(write->status), db_int(write->entry), db_text(write->reply));
 }

@@ -141,9 +141,9 @@ static size_t read_offers(const struct loader *loader, int64_t job,
 static struct scheduler_quota read_limits(const struct loader *loader, const char *id)
 {
     struct quota quota;
+    struct tx tx = {.db = loader->db, .arena = loader->arena};
 
-    if (!quota_load(&(struct tx){.db = loader->db, .arena = loader->arena}, id, &quota) ||
-        !quota_is_limited(&quota))
+    if (!quota_has_limits(&tx, id) || !quota_load(&tx, id, &quota))
         return (struct scheduler_quota){0};
     return (struct scheduler_quota){quota.award, quota.models, quota.providers,
                                     quota.max_gpus ? quota.max_gpus : NONE};

@@ -808,14 +808,12 @@ CREATE INDEX identities_by_tenant ON identities (tenant);
 -- The first reply to each write, for its retries. Rows are in order of age.
 CREATE TABLE replies (
     id           INTEGER PRIMARY KEY,
-    public_key   TEXT NOT NULL,
-    nonce        TEXT NOT NULL,
+    nonce_hash   BLOB NOT NULL UNIQUE, -- of the key and the nonce, to keep the index small
     request_hash BLOB NOT NULL,
     stored_at    INTEGER NOT NULL, -- by the real clock, in a rehearsal too
     status       INTEGER NOT NULL,
     entry        INTEGER,
-    body         TEXT NOT NULL,
-    UNIQUE (public_key, nonce)
+    body         TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE secrets (

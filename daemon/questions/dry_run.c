@@ -39,7 +39,8 @@ static void add_terms(json_t *json, struct tx *tx, int64_t job)
 {
     static const char *const terms[] = {"tenant",        "model",     "gpus", "time_limit_seconds",
                                         "instance_type", "instances", "rate", "reservation"};
-    json_auto_t *whole = job_to_json(tx, job);
+    json_auto_t *verbatim = job_to_json(tx, job);
+    json_auto_t *whole = json_loads(db_json(tx, verbatim).in, 0, NULL);
     for (size_t i = 0; i < COUNT_OF(terms); i++)
         json_object_set(json, terms[i], json_object_get(whole, terms[i]));
 }

@@ -10,7 +10,7 @@
 #include "tests/bench/wire.h"
 
 #define BATCH_REPORTS 500
-#define REPORT_STEP_S 60
+#define REPORT_STEP_S 2 /* so little that no report runs ahead of the clock */
 #define MIXTURE_READ_EVERY 100
 #define MIXTURE_REPORTS_EVERY 2000
 
@@ -93,6 +93,14 @@ static void agents_free(struct agent *agents, const struct world *world)
     free(agents);
 }
 
+static const char *all_accepted(struct arena *arena, size_t count)
+{
+    buf_auto results = {0};
+    for (size_t i = 0; i < count; i++)
+        buf_printf(&results, "%s{\"status\":\"accepted\"}", i ? "," : "");
+    return arena_printf(arena, "{\"results\":[%s]}", results.data);
+}
+
 /* Reports on the agent's next attempts. Each has run a little longer, so each makes a charge. */
 static void add_reports(struct wire *wire, const struct world *world, struct agent *agent,
                         size_t count, const char *outcome, struct samples *times)
@@ -107,7 +115,7 @@ static void add_reports(struct wire *wire, const struct world *world, struct age
     world_reports(reported, count, outcome, &body);
     struct shot *shot =
         wire_add(wire, &world->agents[agent->provider], "/v1/usage", body.data, times);
-    shot->unwanted = "\"code\"";
+    shot->expected = all_accepted(&wire->arena, count);
 }
 
 json_t *load_submissions(struct world *world, const json_t *options)

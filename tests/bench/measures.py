@@ -1,5 +1,7 @@
 """What is measured on each pool, in an order in which no measurement spoils a later one."""
 
+import os
+import re
 import shutil
 import statistics
 import time
@@ -52,9 +54,15 @@ def verification(pool: Pool) -> Figures:
     return figures
 
 
+def measure_machine(pool: Pool) -> Figures:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {"cores": len(os.sched_getaffinity(0)),
+            "processor": named[1] if named else os.uname().machine, **pool.bench("machine")}
+
+
 def measure_empty(pool: Pool) -> Figures:
     """One full node and no history, as Slurm has when its submissions are measured."""
-    pool.bench("build")
+    pool.build()
     with pool.serving():
         time.sleep(1)
         wakes = pool.wakes()
@@ -67,7 +75,7 @@ def measure_empty(pool: Pool) -> Figures:
 
 
 def measure_passes(pool: Pool) -> Figures:
-    pool.bench("build")
+    pool.build()
     return pool.bench("passes")
 
 
@@ -102,8 +110,7 @@ def measure_loads(pool: Pool) -> Figures:
 
 
 def measure_full(pool: Pool) -> Figures:
-    say(f"Building {pool.size}")
-    jobs = pool.bench("build")
+    jobs = pool.build()
     figures = {"jobs": jobs, "job_bytes": pool.disk_bytes() / sum(jobs.values()),
                "passes": pool.bench("passes")}
     say("Loading it")

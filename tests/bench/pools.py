@@ -5,6 +5,7 @@ import dataclasses
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -36,8 +37,9 @@ def run_json(*command: str | Path) -> Figures:
 
 
 class Pool:
-    def __init__(self, programs: Path, folder: Path, size: Size) -> None:
-        self.programs, self.folder, self.size = programs, folder, size
+    def __init__(self, programs: Path, folder: Path, size: Size, kept: Path | None = None) -> None:
+        """`kept` is a folder for a copy of the pool as it was built."""
+        self.programs, self.folder, self.size, self.kept = programs, folder, size, kept
         self.data = folder / "data"
         self.data.mkdir(parents=True)
         self.served: Figures = {}
@@ -48,6 +50,18 @@ class Pool:
         every = {**dataclasses.asdict(self.size), **self.served, "data": str(self.data), **options}
         return run_json(self.programs.parent / "tests/bench/gpupool-bench", command,
                         json.dumps(every))
+
+    def build(self) -> Figures:
+        """Returns how many jobs it has in each state."""
+        if self.kept and self.kept.exists():
+            shutil.copytree(self.kept, self.data, dirs_exist_ok=True)
+        else:
+            say(f"Building {self.size}")
+            (self.data / "jobs.json").write_text(json.dumps(self.bench("build")))
+            if self.kept:
+                shutil.copytree(self.data, self.kept)
+        jobs: Figures = json.loads((self.data / "jobs.json").read_text())
+        return jobs
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[float]:

@@ -87,7 +87,7 @@ static const char *line_receive(struct line *line)
         body + strtol(length + strlen(length_header), NULL, 10) > reply + line->reply.length)
         return NULL;
     if (!length || strncmp(reply, "HTTP/1.1 20", strlen("HTTP/1.1 20")) != 0 ||
-        (line->shot->unwanted && strstr(body, line->shot->unwanted)))
+        (line->shot->expected && !text_equal(body, line->shot->expected)))
         die("%.60s was answered:\n%.1000s", line->shot->bytes.data, reply);
     return body;
 }
@@ -145,5 +145,6 @@ void wire_free(struct wire *wire)
 {
     assert(wire->count == 0);
     free(wire->shots);
+    arena_free(&wire->arena);
     buf_free(&wire->last_body);
 }

@@ -2,12 +2,13 @@
  * read, since it shares the cores with the daemon. Each connection has one request under way. */
 #pragma once
 
+#include "common/arena.h"
 #include "tests/bench/samples.h"
 #include "tests/bench/world.h"
 
 struct shot {
     struct buf bytes;
-    const char *unwanted; /* text that its reply must not have, or NULL */
+    const char *expected; /* its reply's whole body, or NULL for any */
     struct samples *times;
 };
 
@@ -16,6 +17,7 @@ struct wire {
     const char *pool;
     struct shot *shots;
     size_t count, capacity;
+    struct arena arena;
     struct buf last_body;
 };
 

@@ -7,6 +7,7 @@
 #include "api/structured.h"
 #include "books/replay.h"
 #include "books/timers.h"
+#include "books/view.h"
 #include "common/file.h"
 #include "common/timestamp.h"
 #include "daemon/private/private.h"
@@ -127,7 +128,10 @@ static bool fire_timers(struct books *books, struct arena *arena)
 static bool finish(struct request *req, int result)
 {
     bool is_applied = was_applied(db_failure(req->tx->db, &req->err) < 0 ? -1 : result, &req->err);
-    assert(!is_applied || !req->reply || json_dumpb(req->reply, NULL, 0, 0) > 0);
+    if (is_applied && req->reply) {
+        json_auto_t *written = json_loads(db_json(req->tx, req->reply).in, 0, NULL);
+        assert(written);
+    }
     request_release(req);
     return is_applied;
 }
