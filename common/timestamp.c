@@ -104,11 +104,27 @@ bool timestamp_parse(const char *text, int64_t *time_s)
     return true;
 }
 
+static void put_number(char *text, int digits, int value)
+{
+    for (; digits-- > 0; value /= 10)
+        text[digits] = (char)('0' + value % 10);
+}
+
+/* Entries and exports are full of times, and strftime takes several times as long over them. */
 struct text timestamp_text(int64_t time_s)
 {
     struct tm parts = calendar(time_s);
-    struct text text;
-    strftime(text.s, sizeof text.s, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    struct text text = {"0000-00-00T00:00:00Z"};
+    if (time_s < 0 || time_s >= YEAR_10000_S) {
+        strftime(text.s, sizeof text.s, "%Y-%m-%dT%H:%M:%SZ", &parts);
+        return text;
+    }
+    put_number(text.s, 4, parts.tm_year + 1900);
+    put_number(text.s + 5, 2, parts.tm_mon + 1);
+    put_number(text.s + 8, 2, parts.tm_mday);
+    put_number(text.s + 11, 2, parts.tm_hour);
+    put_number(text.s + 14, 2, parts.tm_min);
+    put_number(text.s + 17, 2, parts.tm_sec);
     return text;
 }
 
@@ -164,7 +180,12 @@ bool period_parse(const char *text, int64_t *period)
 
 struct text period_text(int64_t period)
 {
-    struct text text;
-    snprintf(text.s, sizeof text.s, "%04d-%02d", (int)(period / 12), (int)(period % 12 + 1));
+    struct text text = {"0000-00"};
+    if (period < 0 || period >= 10000 * INT64_C(12)) {
+        snprintf(text.s, sizeof text.s, "%04d-%02d", (int)(period / 12), (int)(period % 12 + 1));
+        return text;
+    }
+    put_number(text.s, 4, (int)(period / 12));
+    put_number(text.s + 5, 2, (int)(period % 12 + 1));
     return text;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/fields.h"
+#include "api/json_text.h"
 #include "common/csv_writer.h"
 #include "common/money.h"
 #include "common/timestamp.h"
@@ -70,20 +71,12 @@ void row_write_csv(const struct export_row *row, struct buf *out)
     csv_end_row(out);
 }
 
-static int append_json(const char *bytes, size_t length, void *out)
-{
-    buf_append(out, bytes, length);
-    return 0;
-}
-
 static void write_json_value(const struct export_cell *cell, struct buf *out)
 {
-    if (!cell->text || cell->type == EXPORT_INTEGER || cell->type == EXPORT_PERCENT) {
+    if (!cell->text || cell->type == EXPORT_INTEGER || cell->type == EXPORT_PERCENT)
         buf_puts(out, cell->text ? cell->text : "null");
-        return;
-    }
-    json_auto_t *string = json_string_nocheck(cell->text);
-    json_dump_callback(string, append_json, out, JSON_ENCODE_ANY);
+    else
+        json_put_string(out, cell->text);
 }
 
 void row_write_json(const struct export_row *row, struct buf *out)
