@@ -297,9 +297,9 @@ bool db_in_transaction(const struct db *db)
     return !sqlite3_get_autocommit(db->handle);
 }
 
-int db_move_log_aside(struct db *db, struct error *err)
+int db_move_log_aside(struct db *db, void (*give_up)(void), struct error *err)
 {
-    db->log_mover = log_mover_start(db->handle, err);
+    db->log_mover = log_mover_start(db->handle, give_up, err);
     return db->log_mover ? 0 : -1;
 }
 
@@ -312,6 +312,8 @@ bool db_empty_log(struct db *db)
     sqlite3_busy_timeout(db->handle, is_replicated ? 0 : BUSY_TIMEOUT_MS);
     int code = sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    if (code != SQLITE_OK)
+        log_mover_sync(db->log_mover);
     return code == SQLITE_OK || (is_replicated && (code & 0xFF) == SQLITE_BUSY);
 }
 

@@ -28,8 +28,10 @@ void db_control(struct db *db, const char *literal_sql);
 void db_roll_back(struct db *db, const char *literal_sql);
 /* False once SQLite has rolled everything back by itself, as it does on a full disk. */
 bool db_in_transaction(const struct db *db);
-/* From now on a thread of its own moves most of the write-ahead log into the database. */
-int db_move_log_aside(struct db *db, struct error *err);
+/* From now on a thread of its own moves most of the write-ahead log into the database. If the
+ * database cannot be synced, only the log is sure to have those commits: `give_up` is then called,
+ * on either thread, and must end the process without closing anything. */
+int db_move_log_aside(struct db *db, void (*give_up)(void), struct error *err);
 /* Between transactions: moves the write-ahead log into the database and cuts it to nothing, so that
  * no file keeps what was deleted. False if a reader stays in the way, or the disk fails. Under
  * Litestream, whose replica keeps what was deleted in any case, it does only what it can at once.
@@ -126,7 +128,8 @@ void db_rows_close(struct db_rows *rows);
 
 /* DB_GET and DB_QUERY for what is asked often and seldom changes, such as a tenant's state. The
  * connection that writes remembers each answer until a column that it came from is written, or
- * anything is rolled back. It reads all the rows at once, and no blob or generated column. */
+ * anything is rolled back. It reads all the rows at once, and no blob. SQLite does not tell of the
+ * columns behind a generated one, USING or NATURAL, so it may have none of those. */
 #define DB_GET_SETTLED(tx, sql, ...)                                                               \
     db_get_settled((tx)->db, (tx)->arena, "" sql, DB_VALUES(__VA_ARGS__))
 #define DB_QUERY_SETTLED(tx, sql, ...)                                                             \

@@ -2,8 +2,8 @@
  * writer that goes on. So the thread catches up in rounds, and the writer moves the last pages.
  *
  * Before SQLite 3.51.3, a checkpoint that begins just as another connection starts the log again
- * can lose commits. Here a round begins only after a commit that has yet to be moved, and nothing
- * else moves any until it ends, so the log cannot start again under it. */
+ * can lose commits. Here a round begins only after a commit that has yet to be moved, and the
+ * writer moves nothing until it ends, so the log cannot start again under it. */
 #include "books/db_log.h"
 
 #include <pthread.h>
@@ -19,21 +19,38 @@
 
 struct log_mover {
     sqlite3 *writer, *own;
+    void (*give_up)(void);
     pthread_t thread;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     bool is_moving, stopping;
-    int rounds, moved_pages;
+    int moved_pages, rounds; /* since the log last started */
 };
 
-/* Returns how many of the log's pages are now in the database, or -1. */
-static int move(sqlite3 *handle)
+static void sync_database(const struct log_mover *mover, sqlite3 *handle)
+{
+    sqlite3_file *file;
+    if (sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file) !=
+            SQLITE_OK ||
+        file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        mover->give_up();
+}
+
+/* Returns how many of the log's pages are now in the database, or -1. SQLite syncs them only when
+ * it gets to the log's end. If that sync failed, it would not write the earlier ones again. */
+static int move(const struct log_mover *mover, sqlite3 *handle, int moved_before)
 {
     int moved_pages;
     int code =
         sqlite3_wal_checkpoint_v2(handle, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, &moved_pages);
-    return code == SQLITE_OK ? moved_pages : -1;
+    if (sqlite3_extended_errcode(handle) == SQLITE_IOERR_FSYNC)
+        mover->give_up();
+    if (code != SQLITE_OK)
+        return -1;
+    if (moved_pages != moved_before)
+        sync_database(mover, handle);
+    return moved_pages;
 }
 
 static void *move_rounds(void *context)
@@ -45,9 +62,11 @@ static void *move_rounds(void *context)
             pthread_cond_wait(&mover->changed, &mover->mutex);
             continue;
         }
+        int moved_before = mover->moved_pages;
         pthread_mutex_unlock(&mover->mutex);
-        int moved_pages = move(mover->own);
+        int moved_pages = move(mover, mover->own, moved_before);
         pthread_mutex_lock(&mover->mutex);
+        mover->rounds += moved_pages > moved_before; /* a long read can keep it from moving any */
         mover->moved_pages = moved_pages;
         mover->is_moving = false;
         pthread_cond_broadcast(&mover->changed);
@@ -71,22 +90,20 @@ static int after_commit(void *context, sqlite3 *writer, const char *database, in
         log_mover_wait(mover);
 
     pthread_mutex_lock(&mover->mutex);
-    bool is_due = !mover->is_moving && pages >= BEGIN_PAGES;
-    bool begins_round = is_due && round_may_begin(mover, pages);
     if (pages < BEGIN_PAGES)
         mover->rounds = mover->moved_pages = 0;
-    if (begins_round) {
-        mover->rounds++;
-        mover->is_moving = true;
-        pthread_cond_broadcast(&mover->changed);
+    if (!mover->is_moving && pages >= BEGIN_PAGES) {
+        mover->is_moving = round_may_begin(mover, pages);
+        if (mover->is_moving)
+            pthread_cond_broadcast(&mover->changed);
+        else
+            mover->moved_pages = move(mover, writer, mover->moved_pages);
     }
     pthread_mutex_unlock(&mover->mutex);
-    if (is_due && !begins_round)
-        move(writer);
     return SQLITE_OK;
 }
 
-struct log_mover *log_mover_start(sqlite3 *writer, struct error *err)
+struct log_mover *log_mover_start(sqlite3 *writer, void (*give_up)(void), struct error *err)
 {
     sqlite3 *own;
     int code = sqlite3_open_v2(sqlite3_db_filename(writer, "main"), &own,
@@ -103,6 +120,7 @@ struct log_mover *log_mover_start(sqlite3 *writer, struct error *err)
     struct log_mover *mover = xcalloc(1, sizeof *mover);
     mover->writer = writer;
     mover->own = own;
+    mover->give_up = give_up;
     pthread_mutex_init(&mover->mutex, NULL);
     pthread_cond_init(&mover->changed, NULL);
     int failure = pthread_create(&mover->thread, NULL, move_rounds, mover);
@@ -119,6 +137,12 @@ void log_mover_wait(struct log_mover *mover)
     while (mover->is_moving)
         pthread_cond_wait(&mover->changed, &mover->mutex);
     pthread_mutex_unlock(&mover->mutex);
+}
+
+void log_mover_sync(struct log_mover *mover)
+{
+    if (mover)
+        sync_database(mover, mover->writer);
 }
 
 void log_mover_stop(struct log_mover *mover)

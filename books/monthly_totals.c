@@ -34,6 +34,7 @@ void monthly_totals_add(struct tx *tx, const struct sum *charge)
     const struct charge *c = &charge->charge;
     SUMS_ADD(tx, store_by_provider, charge, db_int(charge->period), db_text(c->provider),
              db_text(c->price.model), db_text(charge->fund), db_text(c->cluster));
+    /* An award stays within one organisation. */
     SUMS_ADD(tx, store_by_award, charge, db_int(charge->period), db_text(charge->award),
              db_text(charge->fund));
 }

@@ -2,6 +2,7 @@
  * apart in an order that loses no accepted request. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "daemon/backups/backup.h"
@@ -191,6 +192,13 @@ static int run_dispatcher(struct daemon *daemon, struct error *err)
     return result;
 }
 
+static void give_up_on_disk(void)
+{
+    LOG(LOG_ERROR, "stopping, since the database cannot be synced; its log has every commit");
+    log_stop();
+    _exit(EXIT_FAILURE);
+}
+
 static int serve_books(struct daemon *daemon, struct books *books, struct error *err)
 {
     struct tx tx;
@@ -199,7 +207,7 @@ static int serve_books(struct daemon *daemon, struct books *books, struct error 
         return -1;
     daemon->dispatcher.pool = tx.pool;
     if (directory_load_key(&daemon->directory, tx.pool->ledger_key, &daemon->ledger_key, err) < 0 ||
-        db_move_log_aside(tx.db, err) < 0)
+        db_move_log_aside(tx.db, give_up_on_disk, err) < 0)
         return -1;
     daemon->batcher = batcher_create(books, &daemon->ledger_key, clock_real_s(), err);
     if (!daemon->batcher)

@@ -43,6 +43,7 @@ static void store_claim(struct tx *tx, const struct sum *sum)
 void statement_lines_add(struct tx *tx, const struct sum *charge)
 {
     const struct charge *c = &charge->charge;
+    /* A quota has one tenant. */
     SUMS_ADD(tx, store_line, charge, db_text(c->provider), db_int(charge->period),
              db_int(charge->mends), db_text(c->quota), db_text(charge->fund),
              db_text(c->price.instance_type), db_text(c->kind), db_int(c->price.rate),

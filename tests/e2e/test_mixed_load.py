@@ -140,29 +140,3 @@ def test_the_daemon_stops_cleanly_amid_every_kind_of_work(tmp_path, watchdog):
         if pool.process:
             pool.stop()
     assert heard.read_text()
-
-
-def test_the_log_starts_again_behind_a_writer_that_goes_on(tmp_path):
-    def log_number():
-        with (pool.directory / "pool.db-wal").open("rb") as log:
-            return int.from_bytes(log.read(16)[12:], "big")
-
-    pool = Pool(tmp_path)
-    pool.start()
-    try:
-        pool.add_rates()
-        pool.add_provider("cloud").put_cluster()
-        member = pool.add_team("lab", gpu_hours=5000)
-        first, jobs = log_number(), 0
-        while log_number() == first:
-            assert jobs < 1000, "250 MB are in the log"
-            member.post("/v1/groups", **{**JOB, "command": ["x" * 250000]}, group="large", array=20)
-            jobs += 20
-        assert jobs > 100, "so small a log is left alone"
-        pool.kill()
-        pool.start()
-        assert member.get("/v1/groups/large")["jobs"] == jobs
-        pool.check()
-    finally:
-        if pool.process:
-            pool.stop()

@@ -7,7 +7,6 @@ import contextlib
 import http.client
 import itertools
 import json
-import os
 import re
 import sqlite3
 from urllib.parse import urlencode
@@ -16,7 +15,7 @@ import pytest
 
 from support.description import OPERATIONS, ROOT, resolve
 from support.plans import Planner
-from support.pool import BIN, Pool
+from support.pool import BIN, Pool, preloading
 from support.registering import register
 
 pytestmark = pytest.mark.xdist_group("query_plans")  # one worker gathers the statements
@@ -150,9 +149,7 @@ def is_part(literal, statement):
 def statements(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("plans")
     pool = Pool(scratch / "pool", env={
-        "LD_PRELOAD": str(BIN.parent / "libstatement_recorder.so"),
-        "RECORDED_STATEMENTS": str(scratch / "statements"),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"})
+        **preloading("statement_recorder"), "RECORDED_STATEMENTS": str(scratch / "statements")})
     with contextlib.closing(pool):
         pool.start()
         read_everything(pool, *stock(pool))

@@ -26,6 +26,8 @@ add_executable(gpupoold-next ${PROJECT_SOURCE_DIR}/daemon/main.c next_schema.c)
 set_target_properties(gpupoold-next PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gpupoold-next PRIVATE gpupool_daemon)
 
-# tests/e2e/test_query_plans.py loads it into the daemon.
+# End-to-end tests load these into the daemon.
+add_library(failing_sync MODULE failing_sync.c)
 add_library(statement_recorder MODULE statement_recorder.c)
-set_target_properties(statement_recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(failing_sync statement_recorder
+                      PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -49,6 +49,12 @@ def route_table(home):
     return rows
 
 
+def preloading(library):
+    """The variables that load one of the tests' own libraries into a program."""
+    return {"LD_PRELOAD": str(BIN.parent / f"lib{library}.so"),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
 def merged(base, changes):
     return {**base, **{name: merged(base.get(name, {}), value) if isinstance(value, dict) else value
                        for name, value in changes.items()}}
