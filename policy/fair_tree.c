@@ -65,7 +65,7 @@ void fair_tree_free(struct fair_tree *tree)
 {
     for (struct fair_node *node = tree->accounts; node; node = node->next_account) {
         free((void *)node->queued.items);
-        free((void *)node->waiting.items);
+        free(node->waiting.items);
     }
 }
 
@@ -149,6 +149,9 @@ int fair_compare(fair_usage a_usage, int64_t a_shares, fair_usage b_usage, int64
 {
     if (a_shares == 0 || b_shares == 0)
         return (a_shares == 0) - (b_shares == 0);
+
+    if (a_shares == b_shares)
+        return (a_usage > b_usage) - (a_usage < b_usage);
 
     /* Cross-multiplied, because a division would round a tie into a win. */
     struct load a = multiply(a_usage, b_shares), b = multiply(b_usage, a_shares);

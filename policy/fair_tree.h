@@ -16,6 +16,18 @@ struct fair_nodes {
     size_t count, capacity;
 };
 
+/* A child with all that ranks it, so that ranking thousands need not visit each again and again. */
+struct fair_rank {
+    fair_usage usage;
+    int64_t shares, priority, next_job;
+    struct fair_node *node;
+};
+
+struct fair_heap {
+    struct fair_rank *items; /* best first */
+    size_t count, capacity;
+};
+
 /* A tenant, a user, or a line of a user's jobs. Its owner sets a line's `parent`, `priority`
  * and `kinds`. A zeroed node has used nothing. */
 struct fair_node {
@@ -34,13 +46,12 @@ struct fair_node {
     uint64_t kinds;
 
     /* Set when a walk reaches the parent. Until it reaches this node, next_job is only a bound. */
-    fair_usage usage;
     int64_t next_job;
     uint64_t walk;
     uint64_t admitted_to; /* a walk that takes it whatever its kinds */
 
     struct fair_nodes queued;  /* the children that have jobs */
-    struct fair_nodes waiting; /* a heap of those that the walk has yet to take, best first */
+    struct fair_heap waiting; /* those that the walk has yet to take */
     size_t slot;               /* in its parent's `queued` */
     struct fair_node *next_account;
 };

@@ -42,8 +42,8 @@ void fair_tree_set_line(struct fair_node *line, int64_t first_job)
     }
 }
 
-static bool goes_before(const struct fair_tree *tree, const struct fair_node *a,
-                        const struct fair_node *b)
+static bool goes_before(const struct fair_tree *tree, const struct fair_rank *a,
+                        const struct fair_rank *b)
 {
     if (tree->by_age)
         return a->next_job < b->next_job;
@@ -54,34 +54,44 @@ static bool goes_before(const struct fair_tree *tree, const struct fair_node *a,
     return order ? order < 0 : a->next_job < b->next_job;
 }
 
-static void sift_down(const struct fair_tree *tree, struct fair_nodes *heap, size_t at)
+static void sift_down(const struct fair_tree *tree, struct fair_heap *heap, size_t at)
 {
-    struct fair_node **items = heap->items;
+    struct fair_rank *items = heap->items;
 
     for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-        if (child + 1 < heap->count && goes_before(tree, items[child + 1], items[child]))
+        if (child + 1 < heap->count && goes_before(tree, &items[child + 1], &items[child]))
             child++;
-        if (!goes_before(tree, items[child], items[at]))
+        if (!goes_before(tree, &items[child], &items[at]))
             return;
-        struct fair_node *sinking = items[at];
+        struct fair_rank sinking = items[at];
         items[at] = items[child];
         items[child] = sinking;
     }
 }
 
-/* The top of the heap has changed, or has nothing more to offer. */
-static void replace_top(const struct fair_tree *tree, struct fair_nodes *heap)
+static struct fair_rank rank_of(const struct fair_tree *tree, struct fair_node *node)
 {
-    if (heap->items[0]->next_job == NONE)
-        heap->items[0] = heap->items[--heap->count];
+    return (struct fair_rank){fair_tree_usage(tree, node), node->shares, node->priority,
+                              node->next_job, node};
+}
+
+/* The top of the heap has changed, or has nothing more to offer. */
+static void replace_top(const struct fair_tree *tree, struct fair_heap *heap)
+{
+    struct fair_node *top = heap->items[0].node;
+
+    heap->items[0] = top->next_job == NONE ? heap->items[--heap->count] : rank_of(tree, top);
     sift_down(tree, heap, 0);
 }
 
 /* Ranks an account's children, and tightens what it knows of them. */
 static void enter(const struct fair_tree *tree, struct fair_node *account)
 {
+    struct fair_heap *heap = &account->waiting;
+
+    heap->items = xgrow(heap->items, &heap->capacity, account->queued.count + 1, sizeof *heap->items);
+    heap->count = 0;
     account->walk = tree->walk;
-    account->waiting.count = 0;
     account->oldest_job = INT64_MAX;
     account->kinds = 0;
     for (size_t i = 0; i < account->queued.count; i++) {
@@ -90,28 +100,30 @@ static void enter(const struct fair_tree *tree, struct fair_node *account)
         account->oldest_job = min64(account->oldest_job, child->oldest_job);
         account->kinds |= child->kinds;
         if ((child->kinds & tree->kinds) || child->admitted_to == tree->walk) {
-            child->usage = fair_tree_usage(tree, child);
             child->next_job = child->oldest_job;
-            push(&account->waiting, child);
+            heap->items[heap->count++] = rank_of(tree, child);
         }
     }
-    for (size_t i = account->waiting.count / 2; i-- > 0;)
-        sift_down(tree, &account->waiting, i);
+    for (size_t i = heap->count / 2; i-- > 0;)
+        sift_down(tree, heap, i);
 }
 
 /* Finds an entered account's next job. A child that leads on a bound must be entered to learn
  * whether it really does. The books bound the depth of the tree, and so of this recursion. */
 static void settle(const struct fair_tree *tree, struct fair_node *account)
 {
-    struct fair_nodes *heap = &account->waiting;
+    struct fair_heap *heap = &account->waiting;
 
-    while (heap->count > 0 && heap->items[0]->queued.count > 0 &&
-           heap->items[0]->walk != tree->walk) {
-        enter(tree, heap->items[0]);
-        settle(tree, heap->items[0]);
+    while (heap->count > 0) {
+        struct fair_node *top = heap->items[0].node;
+
+        if (top->queued.count == 0 || top->walk == tree->walk)
+            break;
+        enter(tree, top);
+        settle(tree, top);
         replace_top(tree, heap);
     }
-    account->next_job = heap->count > 0 ? heap->items[0]->next_job : NONE;
+    account->next_job = heap->count > 0 ? heap->items[0].next_job : NONE;
 }
 
 void fair_walk_begin(struct fair_tree *tree, int64_t now_s, uint64_t kinds)
@@ -134,7 +146,7 @@ struct fair_node *fair_walk_best(const struct fair_tree *tree)
     struct fair_node *best = NULL;
 
     for (const struct fair_node *node = &tree->root; node->waiting.count > 0; node = best)
-        best = node->waiting.items[0];
+        best = node->waiting.items[0].node;
     return best;
 }
 
@@ -143,8 +155,7 @@ void fair_walk_step(struct fair_tree *tree, struct fair_node *line, int64_t next
 {
     line->next_job = next_job;
     for (struct fair_node *node = line; node->parent; node = node->parent) {
-        assert(node->parent->waiting.items[0] == node);
-        node->usage = fair_tree_usage(tree, node);
+        assert(node->parent->waiting.items[0].node == node);
         replace_top(tree, &node->parent->waiting);
         settle(tree, node->parent);
     }
