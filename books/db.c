@@ -12,6 +12,9 @@
 #include "schema/schema.h"
 
 #define BUSY_TIMEOUT_MS 5000
+#define PAGES_FOR_EACH_CACHED 32
+#define CACHE_MIN_PAGES 2000
+#define CACHE_MAX_PAGES 12000
 
 struct prepared {
     const char *sql;
@@ -353,6 +356,15 @@ static void sync_log(struct db *db)
         note_failure(db, code, sqlite3_errstr(code), "syncing the log");
 }
 
+/* In a database of under a gigabyte, SQLite looks at the whole cache after most commits. */
+static void size_cache(struct db *db)
+{
+    int64_t pages = 0;
+    db_get(db, NULL, "PRAGMA page_count", DB_VALUES(into_int(&pages)));
+    pages = min64(max64(pages / PAGES_FOR_EACH_CACHED, CACHE_MIN_PAGES), CACHE_MAX_PAGES);
+    run_script(db, arena_printf(&db->arena, "PRAGMA cache_size = %" PRId64, pages));
+}
+
 static int set_up(struct db *db, const char *path, enum db_access access, struct error *err)
 {
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
@@ -378,8 +390,10 @@ static int set_up(struct db *db, const char *path, enum db_access access, struct
             return -1;
         run_script(db, "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768");
     }
-    if (access == DB_READ_WRITE)
+    if (access == DB_READ_WRITE) {
+        size_cache(db);
         sync_log(db);
+    }
     return db->failure_code ? fail_system(err, "%s.", db->failure) : 0;
 }
 

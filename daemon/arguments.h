@@ -29,7 +29,7 @@ struct daemon_command {
 
 /* Lists of options and of commands end with a zeroed row. */
 #define OPTIONS(...) ((const struct daemon_option[]){__VA_ARGS__, {0}})
-#define FOR_EACH_ROW(row, rows) for (__auto_type row = (rows); row && row->name; row++)
+#define FOR_EACH_ROW(row, rows) for (__auto_type(row) = (rows); (row) && (row)->name; (row)++)
 
 /* Into a `const char *`; it may not be empty. */
 int option_read_text(const struct daemon_option *option, const char *text, struct error *err);

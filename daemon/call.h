@@ -13,7 +13,7 @@ struct call {
     struct http_exchange *exchange;
     const struct http_request *http;
     struct arena arena;
-    uv_work_t work;
+    struct queued_check check;
 
     const struct route *route;
     const char *params[ROUTE_PARAMS_MAX];

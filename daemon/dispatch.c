@@ -60,9 +60,9 @@ static void refuse_unrouted(struct call *call)
     http_refuse(call->exchange, &call->err);
 }
 
-static void check_signature(uv_work_t *work)
+static void check_signature(void *context)
 {
-    struct call *call = work->data;
+    struct call *call = context;
     const struct dispatcher *dispatcher = call->dispatcher;
     struct signed_request *checked = &call->write.request;
     bool is_write = call->write.kind == ROUTE_WRITE || call->write.kind == ROUTE_PRIVATE_WRITE;
@@ -105,11 +105,10 @@ static int await_turn(struct call *call)
     return writer_submit(dispatcher->writer, &call->write, party, &call->write_turn, &call->err);
 }
 
-static void on_signature_checked(uv_work_t *work, int status)
+static void on_signature_checked(void *context)
 {
-    struct call *call = work->data;
+    struct call *call = context;
 
-    (void)status;
     if (!call->key || count_signed(call) < 0 || await_turn(call) < 0)
         http_refuse(call->exchange, &call->err);
 }
@@ -138,7 +137,7 @@ static void *begin_call(void *context, struct http_exchange *exchange,
     call->dispatcher = context;
     call->exchange = exchange;
     call->http = request;
-    call->work.data = call;
+    call->check.context = call;
     call->route = found.route;
     call->write.kind = found.kind;
     call->write.entry = NONE;
@@ -158,7 +157,7 @@ static void accept_call(void *state)
         if (!console_answer(call->exchange, call->http))
             refuse_unrouted(call);
     } else if (!(call->route->roles & ROLE_PUBLIC)) {
-        uv_queue_work(call->dispatcher->loop, &call->work, check_signature, on_signature_checked);
+        check_queue_add(call->dispatcher->checks, &call->check);
     } else {
         assert(call->write.kind == ROUTE_READ);
         if (await_turn(call) < 0)
@@ -187,6 +186,11 @@ static void on_cluster_changed(void *context, const char *provider, const char *
 struct http_handler dispatch_http_handler(struct dispatcher *dispatcher)
 {
     return (struct http_handler){dispatcher, begin_call, accept_call, release_call};
+}
+
+struct check_handler dispatch_check_handler(void)
+{
+    return (struct check_handler){check_signature, on_signature_checked};
 }
 
 struct writer_handler dispatch_writer_handler(struct dispatcher *dispatcher)

@@ -2,6 +2,7 @@
  * writes and questions go to the writer, and the loop only counts them and passes them along. */
 #pragma once
 
+#include "daemon/check_queue.h"
 #include "daemon/http/http.h"
 #include "daemon/writer.h"
 
@@ -13,6 +14,7 @@ struct dispatcher {
     struct limits *limits;
     struct metrics *metrics; /* NULL if nobody asks for them */
     struct callers *callers;
+    struct check_queue *checks;
     struct read_queue *reads;
     struct readers *readers;
     struct memo *capacity;
@@ -23,6 +25,7 @@ struct dispatcher {
 };
 
 struct http_handler dispatch_http_handler(struct dispatcher *dispatcher);
+struct check_handler dispatch_check_handler(void);
 struct writer_handler dispatch_writer_handler(struct dispatcher *dispatcher);
 
 /* Answers the long polls, and holds no more. */

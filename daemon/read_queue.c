@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-
-#define CORES_USED_MAX 16
+#include "daemon/threads.h"
 
 struct read_queue {
     uv_loop_t *loop;
@@ -12,29 +11,11 @@ struct read_queue {
     int64_t free_threads;
 };
 
-static int64_t cores(void)
-{
-    return min64(uv_available_parallelism(), CORES_USED_MAX);
-}
-
-static int64_t reading_threads(void)
-{
-    return max64(cores(), 4);
-}
-
-void read_queue_size_thread_pool(void)
-{
-    struct text count;
-
-    snprintf(count.s, sizeof count.s, "%" PRId64, reading_threads() + cores());
-    setenv("UV_THREADPOOL_SIZE", count.s, true);
-}
-
 struct read_queue *read_queue_create(uv_loop_t *loop)
 {
     struct read_queue *queue = xcalloc(1, sizeof *queue);
 
-    *queue = (struct read_queue){loop, turns_create(reading_threads() / 2), reading_threads()};
+    *queue = (struct read_queue){loop, turns_create(threads_for_reads() / 2), threads_for_reads()};
     return queue;
 }
 

@@ -18,10 +18,6 @@ struct queued_read {
     uv_work_t work;
 };
 
-/* Sizes libuv's thread pool. It sets a variable of the environment, so call it before any thread
- * starts. */
-void read_queue_size_thread_pool(void);
-
 struct read_queue *read_queue_create(uv_loop_t *loop);
 void read_queue_destroy(struct read_queue *queue);
 

@@ -18,6 +18,7 @@
 #include "daemon/read_queue.h"
 #include "daemon/readers.h"
 #include "daemon/reads/memo.h"
+#include "daemon/threads.h"
 
 #define CONNECTIONS_MAX 10000
 #define SCRAPE_CONNECTIONS_MAX 16
@@ -175,6 +176,8 @@ static int run_dispatcher(struct daemon *daemon, struct error *err)
     dispatcher->capacity = memo_create();
     dispatcher->polls = polls_create(&daemon->loop);
     dispatcher->callers = callers_create(dispatcher->readers);
+    dispatcher->checks =
+        check_queue_create(&daemon->loop, threads_for_checks(), dispatch_check_handler());
     dispatcher->reads = read_queue_create(&daemon->loop);
     dispatcher->limits = limits_create(&daemon->options->limits);
     dispatcher->metrics = daemon->options->metrics_address.host[0] ? metrics_create() : NULL;
@@ -184,6 +187,7 @@ static int run_dispatcher(struct daemon *daemon, struct error *err)
     metrics_destroy(dispatcher->metrics);
     limits_destroy(dispatcher->limits);
     read_queue_destroy(dispatcher->reads);
+    check_queue_destroy(dispatcher->checks);
     callers_destroy(dispatcher->callers);
     polls_destroy(dispatcher->polls);
     memo_destroy(dispatcher->capacity);
@@ -238,7 +242,7 @@ int command_serve(const struct serve_options *options, struct error *err)
 
     if (directory_lock(&daemon.directory, options->data, &arena, err) < 0)
         return -1;
-    read_queue_size_thread_pool();
+    threads_size_pool();
     log_start(options->log_level);
     daemon.supervisor = supervisor_create();
     int result = serve_directory(&daemon, err);

@@ -50,9 +50,9 @@ struct fair_node {
     uint64_t walk;
     uint64_t admitted_to; /* a walk that takes it whatever its kinds */
 
-    struct fair_nodes queued;  /* the children that have jobs */
+    struct fair_nodes queued; /* the children that have jobs */
     struct fair_heap waiting; /* those that the walk has yet to take */
-    size_t slot;               /* in its parent's `queued` */
+    size_t slot;              /* in its parent's `queued` */
     struct fair_node *next_account;
 };
 

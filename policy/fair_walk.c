@@ -89,7 +89,8 @@ static void enter(const struct fair_tree *tree, struct fair_node *account)
 {
     struct fair_heap *heap = &account->waiting;
 
-    heap->items = xgrow(heap->items, &heap->capacity, account->queued.count + 1, sizeof *heap->items);
+    heap->items =
+        xgrow(heap->items, &heap->capacity, account->queued.count + 1, sizeof *heap->items);
     heap->count = 0;
     account->walk = tree->walk;
     account->oldest_job = INT64_MAX;

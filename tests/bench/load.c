@@ -55,7 +55,8 @@ static void add_listing(struct wire *wire, const struct world *world, const stru
     arena_auto arena = {0};
     const char *after = agent->count ? agent->attempts[agent->count - 1].id.s + 1 : "0";
     wire_add(wire, &world->agents[agent->provider],
-             arena_printf(&arena, "/v1/providers/%s/clusters/" CLUSTER "/attempts?after=%s",
+             arena_printf(&arena,
+                          "/v1/providers/%s/clusters/" CLUSTER "/attempts?limit=1000&after=%s",
                           provider_id(agent->provider).s, after),
              NULL, NULL);
 }

@@ -1,5 +1,6 @@
 """What is measured on each pool, in an order in which no measurement spoils a later one."""
 
+import datetime
 import os
 import re
 import shutil
@@ -17,8 +18,10 @@ REPORTS = 30000
 REPORTING_AGENTS = 4
 TURNOVERS = 1500
 IDLE_S = 5
-DASHBOARD = ["/v1/reports/activity", "/v1/reports/subsidy", "/v1/reports/uptake",
-             "/v1/reports/idle", "/v1/capacity"]
+FINANCIAL_YEAR = (datetime.date.today() - datetime.timedelta(days=183)).year
+DASHBOARD = ["/v1/reports/activity", "/v1/reports/activity?model=h100-sxm", "/v1/reports/subsidy",
+             "/v1/reports/uptake", "/v1/reports/idle", "/v1/capacity",
+             f"/v1/funds/mission/years/{FINANCIAL_YEAR}"]
 
 
 def median_run(pool: Pool, command: str, **options: int) -> Figures:

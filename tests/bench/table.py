@@ -76,7 +76,7 @@ GROWTH: dict[str, Callable[[Figures], float]] = {
     "final report to next attempt, p99, ms": lambda pool: pool["turnover"]["p99_ms"],
     "rows exported a second": lambda pool: pool["export"]["rows_per_s"],
     "memory that the export added, MiB": lambda pool: pool["export"]["more_mib"],
-    "requests verified a second, whole history": lambda pool: pool["verification"]["requests_per_s"],
+    "requests verified a second, all history": lambda pool: pool["verification"]["requests_per_s"],
     "entries verified a second, the same": lambda pool: pool["verification"]["entries_per_s"],
     "peak memory, MiB": lambda pool: pool["peak_mib"],
     "bytes on disk for a job": lambda pool: pool["job_bytes"],
