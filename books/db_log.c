@@ -12,10 +12,10 @@
 
 #include "common/memory.h"
 
-#define BEGIN_PAGES 12000
+#define BEGIN_PAGES 8000
 #define LAST_PAGES 500   /* so few are left to the writer */
 #define ROUNDS_MAX 4     /* or however many there are after these */
-#define WAIT_PAGES 48000 /* the writer waits, if the disk cannot keep up */
+#define WAIT_PAGES 32000 /* the writer waits, if the disk cannot keep up */
 
 struct log_mover {
     sqlite3 *writer, *own;

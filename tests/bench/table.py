@@ -69,6 +69,8 @@ GROWTH: dict[str, Callable[[Figures], float]] = {
     "start-up, s": lambda pool: pool["start_s"],
     "submissions a second": lambda pool: pool["submissions"]["per_s"],
     "their p99, ms": lambda pool: pool["submissions"]["p99_ms"],
+    "their p99 amid reports, reads and an export, ms":
+        lambda pool: pool["mixture"]["submission"]["p99_ms"],
     "a lone submission, p99, ms": lambda pool: pool["lone"]["p99_ms"],
     "usage reports a second": lambda pool: pool["reports"]["per_s"],
     "a pass, mean, ms": lambda pool: pool["passes"]["pass"]["mean_ms"],
@@ -81,6 +83,17 @@ GROWTH: dict[str, Callable[[Figures], float]] = {
     "peak memory, MiB": lambda pool: pool["peak_mib"],
     "bytes on disk for a job": lambda pool: pool["job_bytes"],
     "bytes for a job-day of hourly reports": lambda pool: pool["job_day_bytes"],
+}
+
+
+SLURM = {
+    "submissions_per_s": "submissions a second",
+    "submission_p99_ms": "their p99, ms",
+    "wide_submissions_per_s": "submissions a second, with 5,000 nodes",
+    "main_cycle_ms": "main cycle, ms",
+    "backfill_cycle_ms": "backfill cycle, ms",
+    "sacct_rows_per_s": "rows of `sacct` a second",
+    "memory_mib": "memory, with 5,000 nodes and 10,000 queued, MiB",
 }
 
 
@@ -111,7 +124,6 @@ def report(figures: Figures) -> str:
              markdown(("work", "measured", "goal", "reached", ""), goals(figures)),
              markdown(("", "a tenth", "full", "ratio")[:2 * len(pools)], growth(pools))]
     if slurm:
-        parts.append(markdown((slurm["version"], ""), [
-            (name.replace("_per_", " a ").replace("_", " "), number(value))
-            for name, value in slurm.items() if name != "version"]))
+        parts.append(markdown((f"Slurm {slurm['version']}", ""),
+                              [(label, number(slurm[name])) for name, label in SLURM.items()]))
     return "\n\n".join(parts)
