@@ -32,7 +32,7 @@ void scheduling_destroy(struct scheduling *scheduling)
     free(scheduling);
 }
 
-static int rebuild(struct scheduling *scheduling, struct error *err)
+static int rebuild(struct scheduling *scheduling, bool is_in_step, struct error *err)
 {
     arena_auto arena = {0};
     struct tx tx;
@@ -45,7 +45,7 @@ static int rebuild(struct scheduling *scheduling, struct error *err)
         .stop_grace_s = tx.policy->metering.stop_grace_s,
         .silence_s = tx.pool->rehearsal ? NEVER : tx.policy->timers.silence_s,
     });
-    scheduling_rows_load(fresh, &tx);
+    scheduling_rows_load(fresh, is_in_step ? scheduling->scheduler : NULL, &tx);
     if (db_failure(tx.db, err) < 0) {
         scheduler_destroy(fresh);
         return -1;
@@ -62,7 +62,7 @@ int scheduling_load(struct scheduling *scheduling, struct error *err)
     struct db *db = books_db(scheduling->books);
 
     db_control(db, "BEGIN");
-    int result = rebuild(scheduling, err);
+    int result = rebuild(scheduling, false, err);
     db_roll_back(db, "ROLLBACK");
     return result;
 }
@@ -80,7 +80,7 @@ static bool needs_rebuild(const struct tx *tx)
 int scheduling_follow(struct scheduling *scheduling, struct tx *tx, struct error *err)
 {
     if (needs_rebuild(tx))
-        return rebuild(scheduling, err);
+        return rebuild(scheduling, true, err);
     scheduling_rows_follow(scheduling->scheduler, tx);
     return db_failure(tx->db, err);
 }

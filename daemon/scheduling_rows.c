@@ -285,7 +285,8 @@ static void load_each_number(const struct loader *loader, struct db_rows query,
         load(loader, number);
 }
 
-void scheduling_rows_load(struct scheduler *scheduler, struct tx *tx)
+void scheduling_rows_load(struct scheduler *scheduler, const struct scheduler *earlier,
+                          struct tx *tx)
 {
     arena_auto arena = {0};
     const struct loader *loader = &(struct loader){scheduler, tx->db, &arena};
@@ -295,7 +296,8 @@ void scheduling_rows_load(struct scheduler *scheduler, struct tx *tx)
     load_each(loader, DB_QUERY(loader, "SELECT id FROM users"), load_user);
     load_each(loader, DB_QUERY(loader, "SELECT id FROM providers"), load_provider);
     load_each(loader, DB_QUERY(loader, "SELECT id FROM reservations"), load_booking);
-    load_history(loader);
+    if (!earlier || !scheduler_remember_as(scheduler, earlier))
+        load_history(loader);
     load_each_number(loader,
                      DB_QUERY(loader, "SELECT id FROM jobs"
                                       " WHERE state IN ('queued', 'assigned', 'running')"

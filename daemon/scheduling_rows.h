@@ -6,8 +6,10 @@
 #include "books/ledger.h"
 #include "policy/explanation.h"
 
-/* Fills a new scheduler. */
-void scheduling_rows_load(struct scheduler *scheduler, struct tx *tx);
+/* Fills a new scheduler. `earlier` is NULL, or has followed every attempt that has closed, which
+ * need then not be read. */
+void scheduling_rows_load(struct scheduler *scheduler, const struct scheduler *earlier,
+                          struct tx *tx);
 
 /* Reads again the rows that the tx's entries name. */
 void scheduling_rows_follow(struct scheduler *scheduler, struct tx *tx);

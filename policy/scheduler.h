@@ -174,6 +174,10 @@ struct scheduler_census {
 };
 
 struct scheduler_census scheduler_census(const struct scheduler *scheduler, int64_t now_s);
+/* In place of remembering them all again, takes over what an earlier scheduler made of them. It
+ * must know the same accounts and clusters. False, with nothing done, if it counts them
+ * differently. */
+bool scheduler_remember_as(struct scheduler *scheduler, const struct scheduler *earlier);
 
 /* The time from which a pass has work: 0 after a change, NEVER if only a change can help. */
 int64_t scheduler_wake_s(const struct scheduler *scheduler);

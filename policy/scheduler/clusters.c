@@ -241,6 +241,23 @@ void cluster_rest(struct scheduler *scheduler, const struct scheduler_history *d
     rest->until_s = declined->closed_at_s + scheduler->rules.policy.decline_rest_s;
 }
 
+void clusters_remember_as(struct scheduler *scheduler, const struct scheduler *earlier)
+{
+    for (const struct cluster *old = earlier->clusters; old; old = old->hh.next) {
+        struct cluster *cluster = scheduler_find_cluster(scheduler, old->provider->id, old->id);
+
+        assert(cluster);
+        cluster->provider->fair.closed = old->provider->fair.closed;
+        for (const struct rest *rest = old->rests; rest; rest = rest->next) {
+            struct rest *copy = xcalloc(1, sizeof(*copy));
+
+            *copy =
+                (struct rest){model_intern(scheduler, rest->model->id), rest->shape, rest->until_s};
+            LL_PREPEND(cluster->rests, copy);
+        }
+    }
+}
+
 int64_t site_rests_until_s(const struct site *site, struct shape shape)
 {
     const struct rest *rest = find_rest(site->cluster, site->model, shape);

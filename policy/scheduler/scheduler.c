@@ -44,6 +44,30 @@ void scheduler_remember(struct scheduler *scheduler, const struct scheduler_hist
     note_change(scheduler);
 }
 
+static void take_over_tree(struct fair_tree *tree, const struct fair_tree *earlier)
+{
+    tree->now_s = earlier->now_s;
+    tree->era = earlier->era;
+    tree->root.closed = earlier->root.closed;
+}
+
+bool scheduler_remember_as(struct scheduler *scheduler, const struct scheduler *earlier)
+{
+    const struct scheduling_policy *policy = &scheduler->rules.policy;
+
+    if (policy->half_life_s != earlier->rules.policy.half_life_s ||
+        policy->decline_rest_s != earlier->rules.policy.decline_rest_s)
+        return false;
+    take_over_tree(&scheduler->tree, &earlier->tree);
+    take_over_tree(&scheduler->work, &earlier->work);
+    for (const struct account *tenant = earlier->tenants; tenant; tenant = tenant->hh.next)
+        scheduler_find_tenant(scheduler, tenant->id)->fair.closed = tenant->fair.closed;
+    for (const struct account *user = earlier->users; user; user = user->hh.next)
+        scheduler_find_user(scheduler, user->id)->fair.closed = user->fair.closed;
+    clusters_remember_as(scheduler, earlier);
+    return true;
+}
+
 int64_t scheduler_wake_s(const struct scheduler *scheduler)
 {
     return scheduler->wake_s;

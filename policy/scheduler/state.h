@@ -337,6 +337,8 @@ void cluster_rest(struct scheduler *scheduler, const struct scheduler_history *d
 int64_t site_rests_until_s(const struct site *site, struct shape shape);
 /* Forgets the rests that are over, and returns when the next one ends, or NEVER. */
 int64_t clusters_end_rests(struct scheduler *scheduler, int64_t now_s);
+/* Takes over the rests, and the providers' work. */
+void clusters_remember_as(struct scheduler *scheduler, const struct scheduler *earlier);
 void clusters_free(struct scheduler *scheduler);
 
 /* needs.c */

@@ -34,6 +34,24 @@ def test_a_categorys_new_shares_reach_the_scheduler(pool, admin, cloud, member):
     assert (pool.job(older)["state"], pool.job(newer)["state"]) == ("queued", "assigned")
 
 
+def test_a_change_keeps_standings_and_rests_as_a_restart_would(pool, admin, cloud, member):
+    cloud.run(member.submit(gpus=4), HOUR)
+    cloud.run(pool.add_team("other").submit(), HOUR)
+    declined = member.submit(gpus=8)
+    cloud.report(cloud.attempt(declined), 0, "declined")
+    before = admin.list("/v1/shares")
+    assert all(float(row["usage"]) > 0 for row in before)
+
+    admin.patch("/v1/policy", name="Renamed")
+    assert admin.list("/v1/shares") == before
+    assert pool.job(declined)["state"] == "queued"
+
+    admin.patch("/v1/policy", scheduling={"half_life_seconds": HOUR})
+    faded = admin.list("/v1/shares")
+    pool.restart()
+    assert admin.list("/v1/shares") == faded != before
+
+
 def test_what_the_books_rest_on_cannot_change(pool, admin, member):
     with pool.unchanged():
         for field, value in (("currency", "EUR"), ("utc_offset", "+01:00")):
