@@ -44,10 +44,14 @@ static size_t code_length(const char *s)
     return strspn(s, BASE64 "-_");
 }
 
+/* Up to the word's last @, since a password may hold any character. An image's digest follows an @
+ * too. */
 static size_t credentials_length(const char *s)
 {
-    const char *end = memrchr(s, '@', strcspn(s, "/ "));
-    return end ? (size_t)(end - s) : 0;
+    size_t length = strcspn(s, " \t\r\n");
+    while (length > 0 && (s[length] != '@' || text_starts_with(s + length, "@sha256:")))
+        length--;
+    return length;
 }
 
 static void hide_after(char *text, const char *mark, size_t (*secret_length)(const char *))

@@ -2,22 +2,6 @@
 
 #define SPACES " \t\r\n"
 
-/* A reason may quote a provider's tool, which may quote the URL of a proxy. */
-static void put_word(struct buf *note, const char *word, size_t length)
-{
-    const char *scheme_end = memmem(word, length, "://", 3), *end = word + length;
-    const char *user = scheme_end ? scheme_end + 3 : end;
-    const char *at = memrchr(user, '@', (size_t)(end - user));
-    if (note->length)
-        buf_putc(note, ' ');
-    /* An image's digest follows an @ too. */
-    if (at && !text_starts_with(at, "@sha256:")) {
-        buf_append(note, word, (size_t)(user - word));
-        word = at + 1;
-    }
-    buf_append(note, word, (size_t)(end - word));
-}
-
 const char *note_of(struct arena *arena, const struct work *work, int64_t start_within_s)
 {
     const struct observation *seen = &work->seen;
@@ -34,12 +18,12 @@ const char *note_of(struct arena *arena, const struct work *work, int64_t start_
     for (const char *word = seen->reason; *(word += strspn(word, SPACES));) {
         size_t length = strcspn(word, SPACES);
         if (word[length] || !was_cut)
-            put_word(&note, word, length);
+            buf_printf(&note, "%s%.*s", note.length ? " " : "", (int)length, word);
         word += length;
     }
     if (!note.length)
         return is_declined ? "The cluster did not start this attempt, and gave no reason." : NULL;
-    struct error line; /* which makes any bytes printable */
+    struct error line; /* which makes any bytes printable, and hides a proxy's password */
     error_set(&line, ERROR_INTERNAL, "", "", "%s", note.data);
     return arena_strdup(arena, line.detail);
 }

@@ -24,7 +24,9 @@ TEST(a_note_is_one_printable_line_without_passwords)
 {
     assert_string_equal(note("failed", NULL, "one\n\ttwo \xff\n"), "one two ?");
     assert_string_equal(note("declined", NULL, "proxy \"http://me:p@ss@proxy:3128\" refused"),
-                        "proxy \"http://proxy:3128\" refused");
+                        "proxy \"http://***@proxy:3128\" refused");
+    assert_string_equal(note("failed", NULL, "docker://me:p/w@a/b@sha256:1f"),
+                        "docker://***@a/b@sha256:1f");
     assert_string_equal(note("failed", NULL, "docker://a/b@sha256:1f"), "docker://a/b@sha256:1f");
     assert_string_equal(
         note("declined", NULL, arena_printf(&test_arena, "proxy http://me:%0400d@proxy", 7)),
