@@ -1,6 +1,10 @@
 /* gpupool replay */
 #include "client/cli/replay/replay.h"
+
+#include <signal.h>
+
 #include "api/json/get.h"
+#include "client/cli/input/interrupt.h"
 #include "client/cli/output/show.h"
 #include "client/cli/trace/options.h"
 
@@ -14,6 +18,15 @@ static int read_options(struct replay *replay, struct error *err)
     return trace_read_cluster(cli, &replay->nodes, &replay->gpus_per_node, err);
 }
 
+/* So that the provider is retired, however the replay is told to stop. */
+static void catch_interrupts(void)
+{
+    interrupt_catch(SIGINT);
+    interrupt_catch(SIGTERM);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as nohup leaves it */
+        interrupt_catch(SIGHUP);
+}
+
 static int run_replay(struct cli *cli, json_t **result, struct error *err)
 {
     trace_auto trace = {0};
@@ -22,9 +35,10 @@ static int run_replay(struct cli *cli, json_t **result, struct error *err)
     if (read_options(&replay, err) < 0 || trace_read(replay.path, &trace, err) < 0)
         return -1;
     trace_show_notes(&trace);
-    if (replay_plan(&replay, err) < 0 || replay_set_up(&replay, err) < 0)
+    if (replay_plan(&replay, err) < 0)
         return -1;
-    if (replay_play(&replay, err) < 0) {
+    catch_interrupts();
+    if (replay_set_up(&replay, err) < 0 || replay_play(&replay, err) < 0) {
         replay_retire(&replay, &(struct error){0}); /* the first failure is the one to tell */
         return -1;
     }

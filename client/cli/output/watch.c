@@ -8,39 +8,27 @@
 
 #include "api/crypto/hash.h"
 #include "api/json/get.h"
+#include "client/cli/input/interrupt.h"
 #include "client/cli/output/show.h"
 #include "common/monotonic.h"
 
 #define PAUSE_FIRST_MS 100
 #define PAUSE_MAX_MS 3000
-#define EXIT_INTERRUPTED (128 + SIGINT)
 #define CHARACTER_MAX_BYTES 4
 
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = true;
-}
-
-/* A second Ctrl-C kills as usual, in case the pool keeps us waiting. */
 void watch_begin(void)
 {
-    struct sigaction action = {.sa_handler = on_interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
+    interrupt_catch(SIGINT);
 }
 
 int watch_pause(struct cli *cli, int64_t *pause_ms, const char *noun, const char *id,
                 struct error *err)
 {
     *pause_ms = min64(max64(*pause_ms * 3 / 2, PAUSE_FIRST_MS), PAUSE_MAX_MS);
-    if (!interrupted)
+    if (!interrupt_has_come(cli))
         sleep_ms(*pause_ms);
-    if (!interrupted)
+    if (!interrupt_has_come(cli))
         return 0;
-    cli->failure_status = EXIT_INTERRUPTED;
     return fail_with(err, ERROR_CONFLICT, "interrupted",
                      "The %s %s goes on, and is charged while it runs. `gpupool %s wait %s` waits "
                      "again, and `gpupool %s cancel %s` stops it.",
@@ -51,7 +39,7 @@ int watch_get(struct cli *cli, const char *target, json_t **reply, struct error 
 {
     struct call call = {.target = target, .key = cli->key};
     for (bool told = false; client_call(cli->client, &call, reply, err) < 0; told = true) {
-        if (interrupted || !text_equal(err->code, "unreachable"))
+        if (interrupt_has_come(cli) || !text_equal(err->code, "unreachable"))
             return -1;
         if (!told)
             show_line(stderr, "The pool is out of reach. Still waiting.");

@@ -8,6 +8,7 @@
 
 #include "api/json/get.h"
 #include "api/limits.h"
+#include "client/cli/input/interrupt.h"
 #include "client/cli/output/progress.h"
 #include "client/cli/replay/replay.h"
 #include "common/memory.h"
@@ -227,6 +228,11 @@ static int start_jobs(struct player *player, struct error *err)
 
 static int play_next_second(struct player *player, struct error *err)
 {
+    if (interrupt_has_come(player->replay->cli))
+        return fail_with(err, ERROR_CONFLICT, "interrupted",
+                         "The replay was stopped. See how far it got with `gpupool job list "
+                         "--group %s`.",
+                         player->replay->id);
     if (move_clock(player, err) < 0 || end_jobs(player, err) < 0)
         return -1;
     while (next_arrival_s(player) == player->now_s)

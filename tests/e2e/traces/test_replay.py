@@ -4,6 +4,7 @@ import contextlib
 import csv
 import os
 import pty
+import signal
 import subprocess
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ import pytest
 
 from support.client import pick
 from support.pool import BIN, PATIENCE_S, START, environment
+from support.sites.agent import until
 from support.times import epoch
 
 HEADER = "tenant,submit_seconds,run_seconds,gpus\n"
@@ -162,6 +164,20 @@ def test_it_needs_an_administrator_a_rehearsal_and_no_rival(make_pool, pool, mem
 
     real = make_pool(rehearsal=None)
     assert "--rehearsal" in real.cli(*arguments(real, trace), status=1).stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_replay_suspends_its_provider(priced, stop):
+    trace = HEADER + "".join(f"a,{10 * n},5,1\n" for n in range(20000))
+    with subprocess.Popen(
+            ["env", "--default-signal", BIN / "gpupool", "--url", priced.url,
+             "--key", priced.admin.key_file, *arguments(priced, trace)], cwd=priced.home,
+            env=environment(priced.home), stderr=subprocess.PIPE, text=True) as replaying:
+        until(lambda: priced.admin.get("/v1/jobs?limit=1")["items"])
+        replaying.send_signal(stop)
+        assert "The replay was stopped" in replaying.communicate(timeout=PATIENCE_S)[1]
+    assert replaying.returncode == 128 + stop
+    assert priced.admin.get("/v1/providers/replay-1")["state"] == "suspended"
 
 
 def test_only_a_terminal_gets_a_progress_bar(priced):
