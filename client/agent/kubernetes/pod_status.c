@@ -2,6 +2,7 @@
  * of its last, by the kubelets' own record, and has not run at all unless every one started. */
 #include <stdio.h>
 
+#include "client/agent/image_refusal.h"
 #include "client/agent/kubernetes/cluster.h"
 #include "common/timestamp.h"
 
@@ -99,14 +100,15 @@ bool pod_was_let_down(const json_t *pod)
             text_equal(TEXT_AT(pod, "status", "reason"), "UnexpectedAdmissionError"));
 }
 
-/* A registry that is only out of reach is the provider's trouble, and the attempt is declined. */
+/* A registry that is only out of reach is the provider's trouble, and the attempt is declined.
+ * containerd tells of a missing image as "NAME: not found". */
 static bool is_bad_image(const json_t *waiting)
 {
-    static const char *const refusals[] = {"not found", "manifest unknown", "denied",
-                                           "unauthorized", "no match for platform"};
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (failed_to_pull(waiting) && says(waiting, refusals[i]))
-            return true;
+    const char *message = TEXT_AT(waiting, "message");
+    if (message && failed_to_pull(waiting))
+        return image_is_unobtainable(message) ||
+               (says(waiting, ": not found") && !says(waiting, "snapshot") &&
+                !says(waiting, "content digest"));
     return text_equal(TEXT_AT(waiting, "reason"), "InvalidImageName");
 }
 

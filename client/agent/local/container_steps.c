@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/json/get.h"
+#include "client/agent/image_refusal.h"
 #include "client/agent/local/image.h"
 #include "client/agent/local/supervisor.h"
 #include "common/monotonic.h"

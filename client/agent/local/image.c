@@ -34,23 +34,6 @@ const char *image_full_name(struct arena *arena, const char *name)
     return arena_printf(arena, DOCKER_HUB "/%s", name);
 }
 
-/* Runtimes give one exit status for every failure. Words that are not known here are taken for the
- * cluster's fault, since the pool bounds how often a job is declined. */
-bool image_is_unobtainable(const char *complaint)
-{
-    static const char *const verdicts[] = {"manifest unknown",
-                                           "name unknown",
-                                           "invalid reference format",
-                                           "repository name must be lowercase",
-                                           "requested access to the resource is denied",
-                                           "pull access denied",
-                                           "unauthorized: "};
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-        if (strstr(complaint, verdicts[i]))
-            return true;
-    return false;
-}
-
 /* Podman would take the value of such a variable from its own environment, which is the agent's. */
 static int check_variables(const json_t *config, struct error *err)
 {

@@ -7,9 +7,6 @@
  * name of an image in a registry. */
 const char *image_full_name(struct arena *arena, const char *name);
 
-/* Whether a pull that failed with these words would fail on any cluster. */
-bool image_is_unobtainable(const char *complaint);
-
 /* Ends the options in `words` with the plan's folders in memory and the image's, and then names the
  * image. `image` is as the runtime describes it. Fails with ERROR_REFUSED if it must not run. */
 int image_add_arguments(const json_t *image, const json_t *plan, json_t *words, struct error *err);
