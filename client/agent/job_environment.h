@@ -4,6 +4,8 @@
 
 #include "client/agent/backend.h"
 
+#define JOB_UMASK 022 /* a login's, and what container runtimes give */
+
 /* Where one node's part of a job runs. What only the node can know is NULL or NONE. */
 struct job_place {
     const char *user; /* NULL if the job has no account there: it then takes the tenant's id */

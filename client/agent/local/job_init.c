@@ -11,11 +11,13 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/json/get.h"
+#include "client/agent/job_environment.h"
 #include "client/agent/local/confine.h"
 #include "client/agent/local/run.h"
 
@@ -57,6 +59,7 @@ static _Noreturn void run_command(json_t *job)
 
     const char *name;
     json_t *value;
+    umask(JOB_UMASK);
     clearenv();
     json_object_foreach (json_object_get(job, "env"), name, value)
         setenv(name, json_string_value(value), 1);

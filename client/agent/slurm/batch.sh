@@ -3,7 +3,7 @@
 # node, keeps the last of their output, and holds the time limit to the second, which Slurm does
 # not. Nothing that a tenant wrote is in it or in its environment.
 set -o pipefail
-folder=$1
+folder=$1 runtime=()
 cd "$folder/run" || exit
 # shellcheck source=/dev/null
 source "$folder/settings" || exit
@@ -33,25 +33,37 @@ keep_output() {
 first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)
 [[ $(scontrol show node "$first") =~ NodeAddr=([^[:space:]]+) ]] && first=${BASH_REMATCH[1]}
 
-on_each_node() {
+on_each_node() { # TASK [SRUN-OPTION]
     srun --quiet --export=ALL --input=none --ntasks-per-node=1 --ntasks="$SLURM_JOB_NUM_NODES" \
-        --wait=0 --kill-on-bad-exit /bin/bash "$folder/node.sh" "$folder" "$@" 2>&1
+        --wait=0 --kill-on-bad-exit "${@:2}" /bin/bash "$folder/node.sh" "$folder" "$1" "$first" 2>&1
 }
 
-# Step 0 has Slurm run each node's Prolog, and runs nothing of the tenant's. The charge begins with
-# step 1, by Slurm's own record, which a job cannot change.
-mkdir gpus
-if ! said=$(on_each_node); then
+prepare() {
+    local said
+    said=$(on_each_node "$@" | tail --bytes=4K) && return
     echo "$said" | keep_output
-    exit 1
+    return 1
+}
+
+# Step 0 has Slurm run each node's Prolog, and runs nothing of the tenant's.
+mkdir gpus
+prepare ready || exit
+
+# An image's shell is the tenant's program and this step is free, so it gets no GPUs. With any of
+# these variables set, srun would give it the job's all the same.
+if [[ ${runtime[*]} ]]; then
+    : >fetching
+    (unset SLURM_GPUS SLURM_CPUS_PER_GPU SLURM_MEM_PER_GPU && prepare fetch --gres=none) || exit
+    rm -f fetching
 fi
 [[ ! -e stopping ]] || exit 0
 
+# The charge begins with the next step, by Slurm's own record, which a job cannot change.
 # Slurm drops its records of steps first when slurmdbd is long away. This then stands in.
 : >begun
 keep_limit &
 keeper=$!
-on_each_node "$first" | keep_output
+on_each_node run | keep_output
 status=$?
 kill "$keeper"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
-# One node's part of an attempt; its arguments are the attempt's folder and the first node's address.
-# Without the address, it only gets the node ready.
+# One node's part of an attempt. Its arguments are the attempt's folder, a task and the first node's
+# address. The task is to get the node `ready`, to `fetch` the image, or to `run` the command.
 # The tenant's environment and command go down a pipe to the last shell, inside the container if
 # there is one, so they are on no command line and act on nothing before it.
 folder=$1
@@ -10,7 +10,7 @@ trap 'stopping=yes' TERM
 source "$folder/settings" && cd "$workspace" || exit
 [[ ! -e $folder/run/stopping ]] || exit 0
 
-if (($# == 1)); then
+if [[ $2 == ready ]]; then
     # Slurm's index of a GPU need not be DCGM's, so telemetry goes by UUID.
     if [[ $sampled ]]; then
         timeout 30 nvidia-smi --id="$CUDA_VISIBLE_DEVICES" --query-gpu=uuid --format=csv,noheader \
@@ -20,7 +20,13 @@ if (($# == 1)); then
     exit
 fi
 
-export HOME=$workspace GPUPOOL_WORKSPACE=$workspace GPUPOOL_FIRST_NODE=$2
+export HOME=$workspace
+if [[ $2 == fetch ]]; then
+    "${runtime[@]}" /bin/sh -s </dev/null
+    exit
+fi
+
+export GPUPOOL_WORKSPACE=$workspace GPUPOOL_FIRST_NODE=$3
 export GPUPOOL_RANK=$SLURM_NODEID GPUPOOL_WORLD_SIZE=$SLURM_JOB_NUM_NODES
 export GPUPOOL_GPUS=$SLURM_GPUS_ON_NODE
 

@@ -116,3 +116,9 @@ int64_t folder_begun_at_s(const struct ticket *ticket)
                ? status.st_mtime
                : NONE;
 }
+
+bool folder_is_fetching(const struct ticket *ticket)
+{
+    arena_auto arena = {0};
+    return lstat(arena_printf(&arena, "%s/run/fetching", ticket->folder), &(struct stat){0}) == 0;
+}

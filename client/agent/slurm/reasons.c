@@ -1,9 +1,14 @@
 /* Why an attempt did not start, in words that tell its tenant what to do. */
 #include <stdio.h>
 
+#include "client/agent/image_refusal.h"
 #include "client/agent/slurm/slurm.h"
 
 #define LAST_WORDS_BYTES 200
+#define COMPLAINT_BYTES 4096
+#define NOT_READY                                                                                  \
+    "Slurm gave the job nodes, but they did not get ready, as when a Prolog fails or a "           \
+    "boot takes too long. If that goes on, tell the provider."
 
 /* By part of squeue's reason. The first that matches counts. */
 static const struct {
@@ -38,20 +43,30 @@ void reason_for_wait(const char *reason, struct observation *seen)
     tell(seen, &line);
 }
 
+static const char *judge_fetch(const char *complaint, struct observation *seen)
+{
+    if (seen->phase != PHASE_ENDED)
+        return "The image was still being fetched.";
+    if (!image_is_unobtainable(complaint) && !strstr(complaint, "stat /bin/sh"))
+        return "The cluster's container runtime could not fetch or start the image.";
+    seen->outcome = "failed";
+    return "The image could not be fetched, or has no /bin/sh.";
+}
+
 void reason_for_false_start(const struct ticket *ticket, struct observation *seen)
 {
     buf_auto output = {0};
     struct error line;
     int64_t offset = 0;
-    folder_read_output(ticket, &offset, LAST_WORDS_BYTES, &output, &line);
+    folder_read_output(ticket, &offset, COMPLAINT_BYTES, &output, &line);
     for (size_t i = 0; i < output.length; i++)
         if (output.data[i] < ' ' || output.data[i] > '~')
             output.data[i] = ' ';
-    if (offset > LAST_WORDS_BYTES) /* part of a word could be part of a password */
-        buf_drop(&output, strcspn(buf_text(&output), " "));
-    error_set(&line, ERROR_INTERNAL, "", "",
-              "Slurm gave the job nodes, but they did not get ready, as when a Prolog fails or a "
-              "boot takes too long. If that goes on, tell the provider.%s%s",
-              output.length ? " They said: " : "", buf_text(&output));
+    const char *said = buf_text(&output);
+    const char *cause = folder_is_fetching(ticket) ? judge_fetch(said, seen) : NOT_READY;
+    if (output.length > LAST_WORDS_BYTES) /* part of a word could be part of a password */
+        said = strchrnul(said + output.length - LAST_WORDS_BYTES, ' ');
+    error_set(&line, ERROR_INTERNAL, "", "", "%s%s%s", cause, *said ? " The nodes said: " : "",
+              said);
     tell(seen, &line);
 }

@@ -46,7 +46,7 @@ static void put_job(struct buf *script, const struct order *order, const char *w
     json_auto_t *variables =
         job_environment(order, &(struct job_place){user, workspace, NULL, NONE, NONE, NONE});
     put_exports(script, variables);
-    buf_puts(script, "exec");
+    buf_printf(script, "umask %03o\nexec", JOB_UMASK);
     for (size_t i = 0; i < json_array_size(order->command); i++) {
         buf_putc(script, ' ');
         put_quoted(script, json_string_value(json_array_get(order->command, i)));

@@ -8,7 +8,6 @@
 #include "client/agent/slurm/listing.h"
 #include "client/agent/slurm/nodes.h"
 
-#define COMMAND_STEP "1" /* of batch.sh, whose step 0 gets the nodes ready */
 #define POOL_ID_SHOWN 12 /* characters of it, in names */
 
 struct slurm {
@@ -121,11 +120,14 @@ int folder_read_output(const struct ticket *ticket, int64_t *offset, size_t max_
 
 /* When batch.sh started the command, by a mark that the job can change, or NONE. */
 int64_t folder_begun_at_s(const struct ticket *ticket);
+/* Whether it had got as far as fetching the image, by another such mark. */
+bool folder_is_fetching(const struct ticket *ticket);
 /* The UUIDs of the job's GPUs on a node, one to a line; "" if they are not known. */
 const char *folder_read_gpus(struct arena *arena, const struct ticket *ticket, const char *node);
 
 /* reasons.c: why a job waits, from squeue's word, and why its command has not begun on its nodes */
 void reason_for_wait(const char *reason, struct observation *seen);
+/* An attempt that ended for want of an image that nobody could fetch becomes `failed`. */
 void reason_for_false_start(const struct ticket *ticket, struct observation *seen);
 
 /* check.c */

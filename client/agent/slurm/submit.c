@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "api/json/get.h"
+#include "client/agent/options.h"
 #include "client/agent/slurm/slurm.h"
 #include "common/process.h"
 #include "common/timestamp.h"
@@ -27,11 +28,14 @@ static void add(struct command *command, const char *format, ...)
     va_end(args);
 }
 
-/* Slurm's limit backs up the one in batch.sh, and leaves room for the checkpoint if it can. */
+/* Slurm's limit backs up the one in batch.sh, and if it can, leaves room to fetch the image
+ * and to checkpoint. */
 static int64_t limit_minutes(const struct slurm *slurm, const struct offer *offer,
                              const struct order *order)
 {
     int64_t limit_s = order->time_limit_s + slurm->config->limit_grace_s;
+    if (order->image)
+        limit_s += options_seconds(slurm->config, "--start-within", START_WITHIN_S);
     if (offer->longest_s != NONE)
         limit_s = min64(limit_s, max64(offer->longest_s, order->time_limit_s));
     return (limit_s + MINUTE_S - 1) / MINUTE_S;
@@ -124,7 +128,7 @@ static int prepare(const struct slurm *slurm, const struct order *order, struct 
     add(command, "%s", ticket->folder);
 
     ticket->uid = owner.uid;
-    ticket->step = COMMAND_STEP;
+    ticket->step = order->image ? "2" : "1"; /* as batch.sh counts them */
     ticket->has_step_record = offer.has_steps;
     ticket->written_at_s = time(NULL);
     if (folder_make(ticket, workspace, &owner, err) < 0 ||

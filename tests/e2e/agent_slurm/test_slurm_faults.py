@@ -1,7 +1,10 @@
 """What goes wrong on a real Slurm: the tenant is told why, and pays nothing for the site's part."""
 
+import time
+
 import pytest
 
+from support.sites.agent import STRICT_UMASK
 from support.sites.attempts import outcomes
 from support.times import epoch
 
@@ -28,9 +31,10 @@ def test_an_attempt_that_waits_behind_another_customer_is_declined(site, slurm):
 
 def test_a_slow_start_is_free_and_a_job_sees_an_ordinary_environment(site, slurm):
     booted = slurm.directory / "booted"
-    with site.hook("PrologSlurmctld", f"until [ -e {booted} ]; do sleep 0.1; done"), site.agent(
-            "--partition", "pool") as agent:
-        job = site.submit("env", gpus=8)
+    agent = site.agent("--partition", "pool")
+    agent.program = [*STRICT_UMASK, *agent.program]
+    with site.hook("PrologSlurmctld", f"until [ -e {booted} ]; do sleep 0.1; done"), agent:
+        job = site.submit("env; echo umask=$(umask)", gpus=8)
         agent.until(lambda: slurm("squeue", "-h", "-t", "configuring"))
         agent.until(lambda: any(int(seconds) > 2 for seconds in slurm(
             "sacct", "-nXa", "--state=running", "-o", "ElapsedRaw").split()))
@@ -44,8 +48,65 @@ def test_a_slow_start_is_free_and_a_job_sees_an_ordinary_environment(site, slurm
 
     variables = dict(line.split("=", 1) for line in site.logs(job).splitlines())
     assert {name for name in variables if "SLURM" in name} == {"SLURM_JOB_ID", "SLURM_CONF"}
-    assert variables.items() >= {"USER": "daemon", "HOME": str(site.workspace),
+    assert variables.items() >= {"USER": "daemon", "HOME": str(site.workspace), "umask": "0022",
                                  "PYTHONUNBUFFERED": "1", "GPUPOOL_GPUS": "8"}.items()
+
+
+# Fetches an image once, as a runtime with a cache does. The image's name says how that goes.
+RUNTIME = """
+image=$1; shift
+case $image in
+absent) echo "FATAL: GET https://registry/v2/absent: MANIFEST_UNKNOWN: manifest unknown"; exit 255;;
+unreachable) echo "FATAL: proxy http://site:hunter2@proxy: connection refused"; exit 255;;
+esac
+if [ ! -e "$image.$SLURMD_NODENAME" ]; then
+    echo "gpus=$SLURM_STEP_GPUS" >>fetches
+    until [ -e "$image.arrived" ]; do sleep 0.1; done
+    touch "$image.$SLURMD_NODENAME"
+fi
+exec "$@"
+"""
+
+
+@pytest.fixture
+def with_images(slurm):
+    (slurm.directory / "fetcher").write_text(RUNTIME)
+    return "--partition", "pool", "--image-command", f"sh {slurm.directory}/fetcher {{image}}"
+
+
+@pytest.mark.parametrize("gpus", [16, 12])
+def test_an_image_is_fetched_for_free_and_with_no_gpus(site, slurm, with_images, gpus):
+    fetches = site.workspace / "fetches"
+    with site.agent(*with_images) as agent:
+        job = site.submit("echo $GPUPOOL_GPUS >>$GPUPOOL_JOB.gpus", gpus=gpus, image="large")
+        agent.until(lambda: fetches.exists() and len(fetches.read_text().split()) == 2)
+        agent.until(lambda: any(int(seconds) > 2 for seconds in slurm(
+            "sacct", "-nXa", "--state=running", "-o", "ElapsedRaw").split()))
+        assert site.pool.job(job)["started_at"] is None
+        arrived = int(time.time())
+        (site.workspace / "large.arrived").touch()
+        ended = agent.wait_for(job)
+    assert ended["state"] == "completed" and fetches.read_text().split() == ["gpus="] * 2
+    assert sum(map(int, site.wrote(job, ".gpus"))) == gpus
+    end, limit = map(int, site.record(job, "End", "TimelimitRaw"))
+    assert 0 < ended["gpu_seconds"] <= gpus * max(1, end - arrived)
+    assert limit * 60 >= job["time_limit_seconds"] + 300
+
+
+@pytest.mark.parametrize("image, outcome, words", [
+    ("absent", "failed", "manifest unknown"), ("unreachable", "declined", "connection refused"),
+    ("endless", "declined", "still being fetched")])
+def test_an_image_that_does_not_come_costs_nothing(site, with_images, image, outcome, words):
+    with site.agent(*with_images) as agent:
+        job = site.submit("true", image=image)
+        if image == "endless":
+            agent.until((site.workspace / "fetches").exists)
+            agent.kill()
+            agent.arguments += ["--start-within", 1]
+            agent.start()
+        assert agent.until(lambda: outcomes(site.pool, job)) == [outcome], agent.said
+    said = site.logs(job)
+    assert words in said and "hunter2" not in said and site.pool.job(job)["gpu_seconds"] == 0
 
 
 # Slurm runs the first node's Prolog before the batch script, and another's before its first step.

@@ -7,6 +7,8 @@ import time
 from support.pool import BIN, PATIENCE_S, SANITIZER_REPORT, environment
 
 ENDED = {"completed", "failed", "cancelled", "timed_out", "expired", "lost"}
+# Put before the agent's program. No job should feel it.
+STRICT_UMASK = ["sh", "-c", 'umask 077; exec "$@"', "sh"]
 
 
 def until(condition, explain=lambda: ""):
