@@ -84,7 +84,7 @@ struct backend {
 
     void *(*open)(const struct agent_config *config, struct error *err);
     void (*close)(void *self);
-    /* Tries whatever a job will need, and starts none. */
+    /* Tries whatever a job will need, and starts no tenant's. */
     void (*check)(void *self, struct preflight *preflight);
 
     /* The body of PUT /v1/providers/{p}/clusters/{c} but for `region`, the same while nothing has

@@ -1,5 +1,4 @@
-/* `gpupool-agent --check`: what the agent finds and what is wrong. It publishes and runs nothing.
- */
+/* `gpupool-agent --check`: what the agent finds and what is wrong. It publishes nothing. */
 #include <stdio.h>
 
 #include "api/json/get.h"

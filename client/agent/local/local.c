@@ -27,7 +27,7 @@ static const struct option_spec options[] = {
     {"--network none|host", .help = "what jobs can reach (default: none)"},
     {"--show PATH", .help = "more for jobs to read, such as data sets; may be repeated"},
     {"--first-uid NUMBER", .help = "where tenants' numeric users start (default: " FIRST_UID ")"},
-    {"--cgroup DIR", .help = "a cgroup under which to limit each job's memory"},
+    {"--cgroup DIR", .help = "where to limit each job's memory (default: gpupool-jobs.service's)"},
     {"--container-runtime PROGRAM", .help = "podman or docker, for jobs that name an image"},
     {"--dcgm-url URL", .help = "a dcgm-exporter to read instead of NVML"},
     {0},
@@ -155,7 +155,9 @@ static void local_check(void *self, struct preflight *preflight)
     if (machine->cgroup)
         preflight_found(preflight, "Jobs' memory is limited under %s.", machine->cgroup);
     else
-        preflight_found(preflight, "Jobs' memory is not limited. See --cgroup.");
+        preflight_found(
+            preflight,
+            "Jobs' memory is limited only under the packaged service, or with --cgroup.");
     if (!settings->runtime)
         preflight_found(preflight, "Jobs that name an image cannot run. See --container-runtime.");
 }

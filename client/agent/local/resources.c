@@ -16,6 +16,7 @@
 #define OPEN_FILES_MAX 1048576
 #define SMALL_FILE_BYTES 65536
 #define AGENT_CGROUP "/agent\n"
+#define PACKAGED_CGROUP "/sys/fs/cgroup/system.slice/gpupool-jobs.service"
 
 static bool set(const char *folder, const char *name, const char *value)
 {
@@ -47,7 +48,9 @@ int resources_find_cgroup(struct arena *arena, const struct agent_config *config
 {
     const char *given = agent_option(config, "--cgroup", NULL);
     *cgroup = given ? given : delegated_cgroup(arena);
-    if (*cgroup && **cgroup == '/' && set(*cgroup, "cgroup.subtree_control", "+memory")) {
+    if (!*cgroup)
+        *cgroup = PACKAGED_CGROUP;
+    if (**cgroup == '/' && set(*cgroup, "cgroup.subtree_control", "+memory")) {
         set(*cgroup, "cgroup.subtree_control", "+cpuset");
         set(*cgroup, "cgroup.subtree_control", "+pids");
         return 0;

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support.client import pick
+from support.client import pick, refused
 from support.pool import run_program
 from support.proxy import Proxy
 from support.sites.agent import ENDED, until
@@ -102,6 +102,13 @@ def test_more_time_reaches_a_running_job(pool):
         site.member.post(f"/v1/jobs/{job['id']}/extend", seconds=60)
         job = site.agent.wait_for(job)
     assert job["state"] == "completed" and job["gpu_seconds"] >= 7
+
+
+def test_a_cluster_with_no_region_gets_no_job_that_must_stay_in_one(pool):
+    with Site(pool) as site:
+        with refused(422, "unsatisfiable"):
+            site.submit("true", region="south")
+        assert "jobs that must stay in one will not come here" in site.agent.check()
 
 
 def test_a_wrong_clock_is_named_and_nothing_starts(pool):

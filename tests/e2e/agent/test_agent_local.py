@@ -14,7 +14,7 @@ import pytest
 
 from support.client import pick
 from support.pool import BIN
-from support.sites.agent import until
+from support.sites.agent import STRICT_UMASK, until
 from support.sites.local import (Site, is_supervised, kill_supervisor, program, recorded,
                                  wait_for_file)
 from support.sites.nvidia import NvidiaSite
@@ -168,6 +168,20 @@ def test_no_job_runs_without_the_memory_limit_that_the_provider_asked_for(pool, 
     assert "Cannot use the cgroup" in site.agent.check(status=1)
 
 
+def test_the_packaged_cgroup_is_used_without_being_named(pool, tmp_path):
+    if subprocess.run(["unshare", "--mount", "true"]).returncode:
+        pytest.skip("this machine gives no mount namespaces")
+    site, cgroups = Site(pool), tmp_path / "cgroups"
+    jobs = cgroups / "system.slice/gpupool-jobs.service"
+    jobs.mkdir(parents=True)
+    mount = program(tmp_path / "mount", f'mount --bind {cgroups} /sys/fs/cgroup && exec "$@"')
+    site.agent.program = ["unshare", "--mount", mount, *site.agent.program]
+    assert "memory is limited only under the packaged service" in site.agent.check()
+    (jobs / "cgroup.subtree_control").touch()
+    said = site.agent.check(status=1)
+    assert f"Cannot use the cgroup /sys/fs/cgroup/{jobs.relative_to(cgroups)}/gpupool-" in said
+
+
 def test_an_old_bubblewrap_is_named(pool, tmp_path):
     program(tmp_path / "bwrap", "echo bubblewrap 0.6.1")
     site = Site(pool, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
@@ -177,14 +191,14 @@ def test_an_old_bubblewrap_is_named(pool, tmp_path):
 def test_a_job_finds_an_ordinary_login_and_nothing_of_the_agents_environment(pool):
     site = Site(pool, env={"https_proxy": "http://user:hunter2@127.0.0.1:1"})
     site.agent.program = ["prlimit", "--nofile=256:2000", "--memlock=4096:65536",
-                          *site.agent.program]
+                          *STRICT_UMASK, *site.agent.program]
     with site:
         seen = site.output_of("""
-            env; cat /proc/[0-9]*/environ; echo; getent passwd $(id -u); id -gn
+            env; cat /proc/[0-9]*/environ; echo; getent passwd $(id -u); id -gn; umask
             cp /bin/true /var/tmp && /var/tmp/true && echo files=$(ulimit -n) locked=$(ulimit -l)
             """)
     assert {"USER=lab", "LOGNAME=lab", "HOME=/workspace", "PYTHONUNBUFFERED=1", "lab",
-            "files=2000 locked=64"} <= set(seen.splitlines())
+            "files=2000 locked=64", "0022"} <= set(seen.splitlines())
     assert re.search(r"^lab:x:\d+:\d+::/workspace:/bin/sh$", seen, re.M) and "hunter2" not in seen
 
 
