@@ -11,3 +11,8 @@ struct restore {
 
 /* False if there was none, or its time is over. */
 bool restore_in_force(struct tx *tx, struct restore *restore);
+
+/* Moves to the restore before this one, if its time was not over at the point that this one kept.
+ * What providers had yet to recall for it, or recalled after that point, is then still forgotten.
+ */
+bool restore_step_back(struct tx *tx, struct restore *restore);

@@ -24,7 +24,7 @@ const struct view flag_view = {
 };
 
 /* Late or forgotten seconds may be work that the job did again, or has yet to, in a later attempt.
- */
+ * An attempt that a restore kept may have run on beside the forgotten one, too. */
 static bool flag_load(struct tx *tx, int64_t id, struct flag *f)
 {
     f->id = id;
@@ -33,11 +33,11 @@ static bool flag_load(struct tx *tx, int64_t id, struct flag *f)
         "SELECT f.attempt, kind, f.claimed_s, accepted_s, dismissed_s, from_at,"
         " kind = 'late_report' AND (j.ended_at IS NULL OR EXISTS"
         "  (SELECT 1 FROM attempts b WHERE b.job = a.job AND b.id > a.id AND b.claimed_s > 0))"
-        " OR EXISTS (SELECT 1 FROM recalled r JOIN jobs k ON k.id = r.known_job WHERE r.attempt = "
-        "a.id"
-        "  AND (k.ended_at IS NULL OR EXISTS (SELECT 1 FROM attempts b WHERE b.job = k.id"
-        "       AND b.id > (SELECT max(entry) FROM restores WHERE entry < a.id) AND b.claimed_s > "
-        "0)))"
+        " OR EXISTS (SELECT 1 FROM recalled r JOIN jobs k ON k.id = r.known_job"
+        "  WHERE r.attempt = a.id AND (k.ended_at IS NULL OR EXISTS"
+        "  (SELECT 1 FROM attempts b WHERE b.job = k.id AND b.claimed_s > 0"
+        "   AND (b.through > a.started_at"
+        "        OR b.id > (SELECT max(entry) FROM restores WHERE entry < a.id)))))"
         " FROM flags f JOIN attempts a ON a.id = f.attempt JOIN jobs j ON j.id = a.job"
         " WHERE f.id = ?1",
         db_int(id), into_int(&f->attempt), into_text(&f->kind), into_int(&f->claimed_s),

@@ -63,8 +63,11 @@ static int require_forgotten(struct tx *tx, const char *provider, const struct r
                " UNION ALL SELECT 1 FROM recalled WHERE provider = ?3 AND seal = ?2",
                db_int(number), db_text(r->seal), db_text(provider)))
         return fail_with(err, ERROR_CONFLICT, "not_forgotten", "The pool knows of this attempt.");
-    if (!restore_in_force(tx, restore) || number < restore->entry ||
-        r->report.started_at_s < restore->at_s - skew_s)
+    bool may_be_lost = restore_in_force(tx, restore);
+    while (may_be_lost &&
+           (number < restore->entry || r->report.started_at_s < restore->at_s - skew_s))
+        may_be_lost = restore_step_back(tx, restore);
+    if (!may_be_lost)
         return fail_with(err, ERROR_CONFLICT, "not_forgotten",
                          "No recent restore of the pool can have lost this attempt.");
     if (r->report.through_s > tx->now_s + skew_s)
@@ -112,7 +115,8 @@ static bool find_reservation(struct tx *tx, const struct record *r, struct reser
 }
 
 /* The rate is never above the provider's price at the attempt's start. The quota is the one that is
- * named, or else the first to end after that start, which may have been made again since. */
+ * named, even if it had ended, or else the first to end after that start, which may have been made
+ * again since. */
 static bool find_terms(struct tx *tx, const struct record *r, struct job_run *run)
 {
     const struct job_spec *spec = &r->spec;
@@ -135,11 +139,12 @@ static bool find_terms(struct tx *tx, const struct record *r, struct job_run *ru
     offer->price.rate =
         bid_lower(bid_lower(offer->price.rate, r->rate),
                   bid_load(tx, spec->where.provider, offer->price.instance_type).on_demand);
-    return DB_GET(tx,
-                  "SELECT id, subsidy_bp FROM quotas WHERE tenant = ?1 AND ends_at > ?2"
-                  " ORDER BY id IS NOT ?3, starts_at > ?2, ends_at, id",
-                  db_text(spec->where.tenant), db_int(then.now_s), db_text(spec->quota),
-                  into_text(&job->quota), into_int(&job->subsidy_bp));
+    return DB_GET(
+        tx,
+        "SELECT id, subsidy_bp FROM quotas WHERE tenant = ?1"
+        " AND (ends_at > ?2 OR id = ?3) ORDER BY id IS NOT ?3, starts_at > ?2, ends_at, id",
+        db_text(spec->where.tenant), db_int(then.now_s), db_text(spec->quota),
+        into_text(&job->quota), into_int(&job->subsidy_bp));
 }
 
 /* It holds nothing, and passes no test of admission: accepting the flag is the decision. */

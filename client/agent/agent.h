@@ -7,6 +7,7 @@
 
 struct recall {
     int64_t kept_size; /* of the ledger of a pool that was lately restored; else 0 */
+    int64_t from;      /* the lowest number of an attempt that it may have forgotten */
     int64_t due_ms;    /* when to look through the spool */
     json_t *settled;   /* the seals of the work that the pool is known to have */
 };
@@ -56,7 +57,7 @@ int reports_send(struct agent *agent, struct error *err);
 json_t *report_make(const struct work *work);
 
 /* pool/forgotten.c */
-void forgotten_note_restore(struct agent *agent, int64_t kept_size);
+void forgotten_note_restore(struct agent *agent, int64_t kept_size, int64_t from);
 /* Returns whether the pool has all that it can be told. */
 bool forgotten_send(struct agent *agent);
 

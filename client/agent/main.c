@@ -75,7 +75,7 @@ static _Noreturn void serve(struct agent *agent)
         retry_ms = monotonic_ms() + backoff_ms(failures++);
         /* The pool that comes back may have been restored, even from the same backup again. */
         housekeeping_ms = 0;
-        forgotten_note_restore(agent, 0);
+        forgotten_note_restore(agent, 0, 0);
     }
 }
 

@@ -46,3 +46,13 @@ int64_t restored_size(struct tx *tx)
         return tx->size;
     return restore_in_force(tx, &restore) ? restore.entry : NONE;
 }
+
+int64_t restored_recall_from(struct tx *tx)
+{
+    struct restore restore = {tx->size, tx->last_at_s};
+    if (!restored_is_pending(tx) && !restore_in_force(tx, &restore))
+        return NONE;
+    while (restore_step_back(tx, &restore))
+        continue;
+    return restore.entry;
+}

@@ -16,3 +16,5 @@ int restored_enter(struct tx *tx, struct error *err);
 
 /* The size of the ledger that was kept, while the restore is pending or in force. Else NONE. */
 int64_t restored_size(struct tx *tx);
+/* The lowest number that a forgotten attempt can have, in that time. Else NONE. */
+int64_t restored_recall_from(struct tx *tx);

@@ -42,8 +42,9 @@ static int get_info(struct request *req)
                     tx->policy->currency_symbol, "digit_grouping", tx->policy->digit_grouping,
                     "utc_offset", offset_text(tx->policy->utc_offset_s).s, "day_first_dates",
                     tx->policy->day_first_dates));
-    int64_t kept_size = restored_size(req->tx);
+    int64_t kept_size = restored_size(req->tx), recall_from = restored_recall_from(req->tx);
     reply_add(req, "restored_size", kept_size == NONE ? json_null() : json_integer(kept_size));
+    reply_add(req, "recall_from", recall_from == NONE ? json_null() : json_integer(recall_from));
     return old_size == NONE ? 0 : add_history(req, old_size);
 }
 

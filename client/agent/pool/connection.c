@@ -35,7 +35,8 @@ int pool_greet(struct agent *agent, struct error *err)
         return fail_system(err, "%s does not answer as a pool does.", client_url(agent->client));
     int64_t ahead_s = time(NULL) - pool_s;
     agent->rehearsal = json_is_true(json_object_get(info, "rehearsal"));
-    forgotten_note_restore(agent, json_get_integer(info, "restored_size"));
+    forgotten_note_restore(agent, json_get_integer(info, "restored_size"),
+                           json_get_integer(info, "recall_from"));
     if (pool_call(agent, "GET", "/v1/policy", NULL, &policy, err) < 0)
         return -1;
 

@@ -11,7 +11,7 @@
 static bool may_be_forgotten(const struct agent *agent, const struct work *work)
 {
     const struct observation *seen = &work->seen;
-    return numbered_id_parse('a', work->attempt) >= agent->recall.kept_size &&
+    return numbered_id_parse('a', work->attempt) >= agent->recall.from &&
            seen->phase == PHASE_ENDED && seen->started_at_s != NONE &&
            seen->through_s - seen->started_at_s > seen->paused_s &&
            !json_object_get(agent->recall.settled, work->seal);
@@ -46,12 +46,12 @@ static void tell_of(void *context, const struct work *work)
     json_object_set_new(agent->recall.settled, work->seal, json_true());
 }
 
-void forgotten_note_restore(struct agent *agent, int64_t kept_size)
+void forgotten_note_restore(struct agent *agent, int64_t kept_size, int64_t from)
 {
     if (kept_size == agent->recall.kept_size)
         return;
     json_decref(agent->recall.settled);
-    agent->recall = (struct recall){kept_size, .settled = json_object()};
+    agent->recall = (struct recall){kept_size, from, .settled = json_object()};
 }
 
 bool forgotten_send(struct agent *agent)

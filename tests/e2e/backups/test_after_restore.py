@@ -130,6 +130,57 @@ def test_work_that_may_run_again_is_not_charged_twice_unawares(pool, admin, clou
     assert pick(pool.job({"id": recalled}), "user", "gross") == (member.id, "856.80")
 
 
+def test_nor_is_work_that_a_kept_attempt_has_done_since(pool, admin, cloud, member):
+    job = member.submit(preemptible=True)
+    kept, backup = cloud.attempt(job), pool.back_up()
+    cloud.report(kept, 60, "preempted")
+    lost = cloud.attempt(job)
+    pool.restore(backup)
+    cloud.report(kept, 600, "completed")
+
+    flag = cloud.post("/v1/usage/forgotten", **forgotten_record(lost, 60))["flag"]
+    assert pool.job(job)["state"] == "completed"
+    with refused(422, "also_elsewhere"):
+        admin.post(f"/v1/flags/{flag}/accept", reason="It ran.")
+
+
+def test_a_second_restore_does_not_end_the_recall_of_what_the_first_lost(pool, cloud, member):
+    first = pool.back_up()
+    lost = cloud.start(member.submit())
+    pool.restore(first)
+    kept_size = len(pool.leaves())
+    pool.advance(HOUR)
+    pool.add_team("later")
+    second = pool.back_up()
+    cloud.post("/v1/usage/forgotten", **forgotten_record(lost, 60))
+    pool.restore(second)
+
+    info = cloud.get("/v1/info")
+    assert info["recall_from"] == kept_size < info["restored_size"]
+    cloud.post("/v1/usage/forgotten", **forgotten_record(lost, 60))
+    assert [flag["seconds"] for flag in cloud.list("/v1/flags")] == [60]
+
+    pool.advance(8 * DAY)
+    pool.restore(pool.back_up())
+    assert cloud.get("/v1/info")["recall_from"] == len(pool.leaves())
+    with refused(409, "not_forgotten"):
+        cloud.post("/v1/usage/forgotten", **forgotten_record(lost, 60, seal="another"))
+
+
+def test_a_forgotten_attempt_keeps_a_quota_whose_extension_was_lost(pool, admin, cloud):
+    member = pool.add_team("brief", ends_at=stamp(pool.now + HOUR))
+    backup = pool.back_up()
+    admin.patch("/v1/quotas/brief-grant", ends_at=stamp(pool.now + DAY))
+    pool.advance(2 * HOUR)
+    lost = cloud.start(member.submit())
+    pool.restore(backup)
+    pool.advance(3 * HOUR)
+
+    flag = cloud.post("/v1/usage/forgotten", **forgotten_record(lost, 60))["flag"]
+    admin.post(f"/v1/flags/{flag}/accept", reason="It ran.")
+    assert pool.quota("brief-grant")["used_gpu_seconds"] == 60
+
+
 def test_only_what_a_recent_restore_can_have_lost_is_taken(pool, cloud, member):
     kept = cloud.start(member.submit())
     pool.advance(HOUR)

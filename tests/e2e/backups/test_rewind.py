@@ -142,3 +142,18 @@ def test_the_agents_records_of_forgotten_work_become_flags_once(pool):
     assert pick(first, "kind", "seconds", "gross") == (
         "forgotten", ended["seconds"], ended["gross"])
     assert second["kind"] == "forgotten" and second["seconds"] >= 1
+
+
+def test_the_agent_recalls_after_a_second_restore_what_the_first_lost(pool):
+    with Site(pool) as site:
+        agent = site.agent
+        agent.until(lambda: "Published" in agent.said)
+        backup = pool.back_up()
+        agent.wait_for(site.submit("sleep 1"))
+        agent.kill()
+
+        rewind(pool, backup)
+        pool.add_team("later")
+        rewind(pool, pool.back_up())
+        agent.start()
+        agent.until(lambda: pool.admin.list("/v1/flags"))
