@@ -4,21 +4,12 @@
 #include <utlist.h>
 
 #include "common/timestamp.h"
-#include "tests/sim/world.h"
+#include "tests/sim/agents.h"
 
 #define LIAR (PROVIDERS - 1)
 #define SPELL_STEPS 30
 #define SPELLS 12 /* in a round, of which each cluster has two bad ones */
 #define BAD_JOB_EVERY 29
-
-struct run {
-    struct sim_attempt *attempt;
-    int64_t started_at_s, through_s, paused_s;
-    int64_t needs_s;     /* to finish by itself */
-    bool is_doomed;      /* by its node */
-    const char *outcome; /* NULL while it runs */
-    struct run *next;
-};
 
 static json_t *random_node(int provider, int cluster, int number, struct world *world)
 {
@@ -83,7 +74,21 @@ static void meet_trouble(const struct world *world, struct run *run)
     }
 }
 
-static void obey(struct world *world, struct agent *agent, const json_t *order)
+/* A restored pool lists again an attempt whose end it has forgotten, which must not run twice. */
+static struct run *bring_back(struct agent *agent, const struct sim_attempt *attempt)
+{
+    struct run *run;
+
+    LL_SEARCH_SCALAR(agent->retired, run, attempt, attempt);
+    if (run) {
+        LL_DELETE(agent->retired, run);
+        LL_PREPEND(agent->runs, run);
+        count_event("end reported again after a restore");
+    }
+    return run;
+}
+
+static void obey(struct world *world, struct agent *agent, json_t *order)
 {
     struct sim_attempt *attempt = model_attempt(&world->model, id_in(order, "id"));
     int64_t now_s = world_now_s(world), limit_s = int_in(order, "time_limit_seconds");
@@ -92,9 +97,10 @@ static void obey(struct world *world, struct agent *agent, const json_t *order)
     REQUIRE(attempt, "ledger", "%s is not in it.", text_in(order, "id"));
     REQUIRE_EQUAL(limit_s, attempt->time_limit_s, "hold", attempt->id.s);
     LL_SEARCH_SCALAR(agent->runs, run, attempt, attempt);
-    if (!run) {
+    if (!run && !(run = bring_back(agent, attempt))) {
+        attempt->seal = arena_strdup(&world->model.arena, text_in(order, "seal"));
         run = ARENA_NEW(&world->model.arena, struct run, 1);
-        *run = (struct run){attempt, now_s, now_s};
+        *run = (struct run){attempt, now_s, now_s, .order = json_incref(order)};
         run->needs_s =
             random_percent(75) ? random_between(1, limit_s) : limit_s + random_between(0, 900);
         meet_trouble(world, run);
@@ -129,18 +135,18 @@ static void falsify(struct world *world, struct run *told)
         told->paused_s += by_s;
         break;
     default:
-        if (other->open && other->open->provider != LIAR)
+        if (other && other->open && other->open->provider != LIAR)
             told->attempt = other->open;
     }
     count_event("reports false");
 }
 
-static json_t *report_of(const struct run *run)
+json_t *agents_report_of(const struct run *run)
 {
-    return json_pack("{ss ss ss sI ss*}", "attempt", run->attempt->id.s, "started_at",
-                     timestamp_text(run->started_at_s).s, "through",
-                     timestamp_text(run->through_s).s, "paused_seconds", (json_int_t)run->paused_s,
-                     "outcome", run->outcome);
+    return json_pack("{ss ss* ss ss sI ss*}", "attempt", run->attempt->id.s, "seal",
+                     run->attempt->seal, "started_at", timestamp_text(run->started_at_s).s,
+                     "through", timestamp_text(run->through_s).s, "paused_seconds",
+                     (json_int_t)run->paused_s, "outcome", run->outcome);
 }
 
 /* The start that the books have stands, even if it was a lie, so an agent comes round to it. */
@@ -152,7 +158,7 @@ static json_t *tell(struct world *world, const struct run *run)
         told.started_at_s = run->attempt->started_at_s;
     if (!world->is_calm && run->attempt->provider == LIAR && random_percent(40))
         falsify(world, &told);
-    return report_of(&told);
+    return agents_report_of(&told);
 }
 
 static void report(struct world *world, struct agent *agent, const char *user)
@@ -162,10 +168,16 @@ static void report(struct world *world, struct agent *agent, const char *user)
 
     LL_FOREACH_SAFE(agent->runs, run, next)
     {
+        bool is_forgotten = !model_knows(&world->model, run->attempt);
+
+        if (is_forgotten && !run->outcome && random_percent(60))
+            run->outcome = "cancelled";
         if (run->outcome || run->attempt->started_at_s == NONE || random_percent(30))
             json_array_append_new(reports, tell(world, run));
-        if (run->outcome && run->attempt->answered)
+        if (run->outcome && (run->attempt->answered || is_forgotten)) {
             LL_DELETE(agent->runs, run);
+            LL_PREPEND(agent->retired, run);
+        }
     }
     if (json_array_size(reports) > 0)
         network_send_badly(world, user, "/v1/usage", json_pack("{sO}", "reports", reports));
@@ -176,7 +188,7 @@ static void act(struct world *world, int provider, int cluster)
 {
     struct agent *agent = &world->agents[provider][cluster];
     const char *user = WORLD_TEXT(world, "agent-%d", provider);
-    const json_t *order;
+    json_t *order;
     size_t i;
 
     if (random_percent(2))
@@ -194,6 +206,7 @@ static void act(struct world *world, int provider, int cluster)
     json_array_foreach (json_object_get(orders, "items"), i, order)
         obey(world, agent, order);
     report(world, agent, user);
+    agents_recall(world, agent, user);
 }
 
 void agents_act(struct world *world)
@@ -201,4 +214,19 @@ void agents_act(struct world *world)
     for (int provider = 0; provider < PROVIDERS; provider++)
         for (int cluster = 0; cluster < CLUSTERS; cluster++)
             act(world, provider, cluster);
+}
+
+static void free_runs(struct run *runs)
+{
+    for (struct run *run = runs; run; run = run->next)
+        json_decref(run->order);
+}
+
+void agents_free(struct world *world)
+{
+    for (int provider = 0; provider < PROVIDERS; provider++)
+        for (int cluster = 0; cluster < CLUSTERS; cluster++) {
+            free_runs(world->agents[provider][cluster].runs);
+            free_runs(world->agents[provider][cluster].retired);
+        }
 }

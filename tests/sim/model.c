@@ -1,6 +1,7 @@
 #include "tests/sim/model.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -64,6 +65,7 @@ void model_init(struct model *model, bool is_traced)
                             .clock_skew_s = 60,
                             .discount_bp = 3000,
                             .half_life_s = 7 * DAY_S,
+                            .restore_hold_s = 7 * DAY_S,
                             .closed_period = NONE};
 }
 
@@ -93,6 +95,29 @@ struct sim_job *model_job(const struct model *model, int64_t number)
 struct sim_attempt *model_attempt(const struct model *model, int64_t number)
 {
     return number >= 0 && number < model->ledger.size ? model->numbered[number].attempt : NULL;
+}
+
+struct sim_attempt *model_add_attempt(struct model *model, struct sim_job *job, const json_t *entry)
+{
+    struct sim_attempt *attempt = ARENA_NEW(&model->arena, struct sim_attempt, 1);
+
+    *attempt = (struct sim_attempt){.job = job,
+                                    .provider = id_in(entry, "provider"),
+                                    .cluster = id_in(entry, "cluster"),
+                                    .assigned_at_s = model->at_s,
+                                    .time_limit_s = job->time_limit_s - job->metered_s,
+                                    .stop_by_s = NEVER,
+                                    .started_at_s = NONE,
+                                    .through_s = NONE,
+                                    .serial = model->attempts ? model->attempts->serial + 1 : 0,
+                                    .older = model->attempts};
+    snprintf(attempt->id.s, sizeof attempt->id.s, "a%" PRId64, int_in(entry, "entry"));
+    return model->attempts = model->numbered[int_in(entry, "entry")].attempt = attempt;
+}
+
+bool model_knows(const struct model *model, const struct sim_attempt *attempt)
+{
+    return model_attempt(model, id_number(attempt->id.s)) == attempt;
 }
 
 struct sim_quota *model_award(struct model *model, int64_t quota)

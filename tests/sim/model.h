@@ -16,6 +16,8 @@
 #define NODES 3    /* in each cluster, at most */
 #define TYPES 4
 
+#define RECALL_PATH "/v1/usage/forgotten"
+
 /* By rising size within a model. A GPU has seven slices. */
 extern const struct type {
     const char *name, *model;
@@ -53,6 +55,7 @@ struct sim_job {
     int64_t gpus, slices, time_limit_s, hourly_price, subsidy_bp, max_subsidy;
     bool preemptible, cancelled, ended, was_given_up;
     bool is_held;              /* by a restore */
+    bool is_recalled;          /* it stands for an attempt that a restore lost */
     bool providers[PROVIDERS]; /* those that have had an attempt of it */
     struct sim_attempt *open;
 
@@ -81,8 +84,15 @@ struct sim_attempt {
     int64_t assigned_at_s, time_limit_s, stop_by_s;
     int64_t started_at_s, through_s, run_s, claimed_s, metered_s, accepted_s;
     bool closed, answered;
-    bool lost_a_node;    /* so the pool stopped it */
+    bool lost_a_node;                     /* so the pool stopped it */
+    const struct sim_attempt *stands_for; /* one that a restore lost, or NULL */
+    bool is_flagged;                      /* as forgotten */
+
+    /* A restore changes nothing from here on. */
     int64_t truly_ran_s; /* kept by its agent; NONE once that has lied about it */
+    const char *seal;    /* NULL until its agent has seen it */
+    int64_t serial;      /* unlike its id, never given out again */
+    struct sim_attempt *older;
 };
 
 struct node {
@@ -105,8 +115,8 @@ struct sent {
     int64_t entry;    /* NONE until it is seen in the ledger */
     int64_t refunded; /* what its refunds have come to, in the unit that it asked in */
     struct answer first_answer;
-    int64_t first_sent_s;
     const char **statuses; /* that its reports should get */
+    int64_t first_sent_s;  /* which alone no restore changes */
 };
 
 /* What has an id made of an entry's number. */
@@ -121,19 +131,24 @@ struct model {
     struct merkle_frontier ledger;
     int64_t at_s, clock_s; /* of the last entry, and of a rehearsal */
     int64_t in_reach_s;    /* no earlier than this could agents report again after an outage */
+    int64_t batch_entry, batch_s; /* the ledger's size, and the clock, as the last batch began */
+    bool awaits_restore;          /* there was one, of which the ledger has yet to tell */
     int64_t restored_until_s;
+    int64_t recallable_from; /* the serial of the first attempt that the pool must take back */
     struct numbered *numbered;
     struct sent **sent; /* by the number in the nonce */
     size_t numbered_capacity, sent_capacity, sent_count;
 
-    int64_t stop_grace_s, clock_skew_s, discount_bp, half_life_s, closed_period;
+    int64_t stop_grace_s, clock_skew_s, discount_bp, half_life_s, restore_hold_s, closed_period;
     int64_t rates[TYPES], reserved_rates[TYPES], budgets[FUNDS];
     struct tenant tenants[TENANTS];
     struct sim_quota quotas[QUOTAS];
     struct sim_reservation reservations[RESERVATIONS];
     struct node nodes[PROVIDERS][CLUSTERS][NODES];
+    int64_t published_entry[PROVIDERS][CLUSTERS];
     int64_t refused_at_s[TENANTS][PROVIDERS][CLUSTERS];
-    struct sim_job *jobs; /* the newest first */
+    struct sim_job *jobs;         /* the newest first */
+    struct sim_attempt *attempts; /* likewise, with those that restores have lost */
 
     struct sent *cause; /* the request whose effects are being followed, or NULL */
     json_t *cause_body;
@@ -157,6 +172,11 @@ struct sent *model_note_sent(struct model *model, struct message message);
 /* NULL if the number is not that of one. */
 struct sim_job *model_job(const struct model *model, int64_t number);
 struct sim_attempt *model_attempt(const struct model *model, int64_t number);
+/* The one that `entry` makes. */
+struct sim_attempt *model_add_attempt(struct model *model, struct sim_job *job,
+                                      const json_t *entry);
+/* False if a restore has lost it. */
+bool model_knows(const struct model *model, const struct sim_attempt *attempt);
 /* The quota at the top of those passed down, whose fund and percent they all have. */
 struct sim_quota *model_award(struct model *model, int64_t quota);
 bool model_is_within(const struct model *model, int64_t tenant, int64_t ancestor);
@@ -170,6 +190,18 @@ void model_apply_request(struct model *model);
 /* rests.c */
 void rests_follow_close(struct model *model, struct sim_attempt *attempt, const char *outcome);
 void rests_check_placement(const struct model *model, const struct sim_attempt *attempt);
+/* restores.c. The model has just gone back to when `last_kept` was the newest attempt. */
+void restores_begin(struct model *model, const struct sim_attempt *last_kept);
+void restores_follow_restore(struct model *model, const json_t *entry);
+void restores_follow_job(struct model *model, const json_t *entry);
+void restores_follow_recall(struct model *model, const json_t *entry);
+void restores_follow_flag(struct model *model, const json_t *entry);
+void restores_check_placement(const struct model *model, const struct sim_job *job);
+void restores_check_loss(const struct model *model, const json_t *entry);
+void restores_check_acceptance(const struct model *model, const struct sim_attempt *attempt);
+void restores_check_answer(const struct model *model, const struct sent *sent, const json_t *reply);
+/* Whether the pool has forgotten it, and must still take its record. */
+bool restores_is_owed(const struct model *model, const struct sim_attempt *attempt, int64_t at_s);
 /* model_metering.c */
 struct amounts model_price(const struct sim_job *job, int64_t seconds, int64_t max_subsidy);
 /* Returns "rejected", "duplicate", or NULL for a report that counts. */

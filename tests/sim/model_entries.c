@@ -83,7 +83,7 @@ static void price_job(struct model *model, struct sim_job *job, const char *name
     job->hourly_price = rate * job->gpus / types[type].gpus;
 }
 
-static void follow_job(struct model *model, const json_t *entry)
+static void follow_submission(struct model *model, const json_t *entry)
 {
     const json_t *order = model->cause_body;
     struct sim_job *job = ARENA_NEW(&model->arena, struct sim_job, 1);
@@ -116,6 +116,14 @@ static void follow_job(struct model *model, const json_t *entry)
         REQUIRE_EQUAL(job->max_subsidy, full_subsidy, "hold", job->id.s);
 }
 
+static void follow_job(struct model *model, const json_t *entry)
+{
+    if (text_equal(model->cause->message.path, RECALL_PATH))
+        restores_follow_job(model, entry);
+    else
+        follow_submission(model, entry);
+}
+
 static void follow_extension(struct model *model, const json_t *entry)
 {
     job_of(model, entry)->max_subsidy += money_in(entry, "held_subsidy");
@@ -146,24 +154,14 @@ static void assign_node(struct model *model, struct sim_attempt *attempt, const 
 static void follow_placement(struct model *model, const json_t *entry)
 {
     struct sim_job *job = job_of(model, entry);
-    struct sim_attempt *attempt = ARENA_NEW(&model->arena, struct sim_attempt, 1);
+    struct sim_attempt *attempt = model_add_attempt(model, job, entry);
     const json_t *placed;
     int64_t gpus = 0;
     size_t i;
 
     REQUIRE(!job->open && !job->ended && !job->cancelled, "node", "%s was not waiting.", job->id.s);
-    REQUIRE(!job->is_held || model->at_s >= model->restored_until_s, "restore",
-            "%s is placed without its tenant's word.", job->id.s);
-    *attempt = (struct sim_attempt){.job = job,
-                                    .provider = id_in(entry, "provider"),
-                                    .cluster = id_in(entry, "cluster"),
-                                    .assigned_at_s = model->at_s,
-                                    .time_limit_s = job->time_limit_s - job->metered_s,
-                                    .stop_by_s = NEVER,
-                                    .started_at_s = NONE,
-                                    .through_s = NONE};
-    snprintf(attempt->id.s, sizeof attempt->id.s, "a%" PRId64, int_in(entry, "entry"));
-    job->open = model->numbered[int_in(entry, "entry")].attempt = attempt;
+    restores_check_placement(model, job);
+    job->open = attempt;
     job->providers[attempt->provider] = model->tenants[job->tenant].has_run = true;
     json_array_foreach (json_object_get(entry, "nodes"), i, placed) {
         assign_node(model, attempt, placed);
@@ -265,6 +263,7 @@ static void follow_acceptance(struct model *model, const json_t *entry)
 {
     struct sim_attempt *attempt = attempt_of(model, entry);
 
+    restores_check_acceptance(model, attempt);
     attempt->accepted_s += int_in(entry, "seconds");
     attempt->job->has_corrections = true;
     REQUIRE(!attempt->answered || attempt->truly_ran_s == NONE ||
@@ -304,9 +303,8 @@ static void follow_quota(struct model *model, const json_t *entry)
 
 static void follow_quota_end(struct model *model, const json_t *entry)
 {
-    REQUIRE(!text_equal(text_in(entry, "reason"), "lapsed") ||
-                model->at_s >= model->restored_until_s,
-            "restore", "%s lapses just after a restore.", text_in(entry, "quota"));
+    if (text_equal(text_in(entry, "reason"), "lapsed"))
+        restores_check_loss(model, entry);
     model->quotas[id_in(entry, "quota")].has_ended = true;
 }
 
@@ -314,8 +312,7 @@ static void follow_lost_hours(struct model *model, const json_t *entry)
 {
     struct sim_quota *quota = &model->quotas[id_in(entry, "quota")];
 
-    REQUIRE(model->at_s >= model->restored_until_s, "restore",
-            "%s loses hours just after a restore.", text_in(entry, "quota"));
+    restores_check_loss(model, entry);
     quota->limit_gpu_s -= int_in(entry, "gpu_seconds");
     quota->cap -= money_in(entry, "released_subsidy");
 }
@@ -325,18 +322,6 @@ static void follow_timer(struct model *model, const json_t *entry)
     REQUIRE(!text_equal(text_in(entry, "kind"), "attempt") ||
                 model->at_s >= model->in_reach_s + STARTUP_GRACE_S,
             "outage", "%s is given up before its agent could report.", text_in(entry, "subject"));
-}
-
-static void follow_restore(struct model *model, const json_t *entry)
-{
-    model->restored_until_s = time_in(entry, "until");
-    for (struct sim_job *job = model->jobs; job; job = job->next)
-        job->is_held = !job->ended;
-}
-
-static void follow_confirmation(struct model *model, const json_t *entry)
-{
-    job_of(model, entry)->is_held = false;
 }
 
 static void follow_month_close(struct model *model, const json_t *entry)
@@ -364,8 +349,9 @@ static const struct {
     {"quota_hours_lost", follow_lost_hours},
     {"month_closed", follow_month_close},
     {"timer", follow_timer},
-    {"restore", follow_restore},
-    {"job_confirmed", follow_confirmation},
+    {"restore", restores_follow_restore},
+    {"attempt_recalled", restores_follow_recall},
+    {"flag", restores_follow_flag},
 };
 
 static void follow_line(struct model *model, const char *line, size_t length)
@@ -389,6 +375,8 @@ static void follow_line(struct model *model, const char *line, size_t length)
     if (model->is_traced)
         printf("%.*s\n", (int)length, line);
 
+    REQUIRE(!model->awaits_restore || text_equal(text_in(entry, "type"), "restore"), "restore",
+            "The ledger goes on without telling of it.");
     count_event("entry: %s", text_in(entry, "type"));
     for (size_t i = 0; i < COUNT_OF(followers); i++)
         if (text_equal(followers[i].type, text_in(entry, "type")))

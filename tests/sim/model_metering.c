@@ -42,7 +42,8 @@ const char *model_meter(struct model *model, int64_t provider, const json_t *rep
     int64_t run_s = through_s - started_at_s - paused_s;
     bool is_final = text_in(report, "outcome");
 
-    if (!attempt || attempt->provider != provider || run_s < 0 ||
+    if (!attempt || attempt->provider != provider ||
+        !text_equal(attempt->seal, text_in(report, "seal")) || run_s < 0 ||
         (attempt->started_at_s != NONE && attempt->started_at_s != started_at_s) ||
         started_at_s < attempt->assigned_at_s - model->clock_skew_s ||
         through_s > model->at_s + model->clock_skew_s)

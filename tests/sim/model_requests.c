@@ -28,6 +28,8 @@ static void change_policy(struct model *model, const json_t *body)
     take_if_given(&model->stop_grace_s, int_in(metering, "stop_grace_seconds"));
     take_if_given(&model->clock_skew_s, int_in(metering, "clock_skew_seconds"));
     take_if_given(&model->discount_bp, percent_in(body, "preemptible_discount_percent"));
+    take_if_given(&model->restore_hold_s,
+                  int_in(json_object_get(body, "timers"), "restore_hold_seconds"));
     take_if_given(&model->half_life_s,
                   int_in(json_object_get(body, "scheduling"), "half_life_seconds"));
 }
@@ -120,6 +122,7 @@ static void publish_cluster(struct model *model, const json_t *body)
     const json_t *given;
     size_t i;
 
+    model->published_entry[subject_of(model)][cluster] = model->cause->entry;
     for (i = 0; i < NODES; i++)
         nodes[i].model = NULL;
     json_array_foreach (json_object_get(body, "nodes"), i, given) {
@@ -145,6 +148,19 @@ static void cancel_group(struct model *model, const json_t *body)
     for (struct sim_job *job = model->jobs; job; job = job->next)
         job->cancelled |= id_number(job->group) == subject_of(model) &&
                           (!is_member || text_equal(job->user, user));
+}
+
+static void confirm_job(struct model *model, const json_t *body)
+{
+    (void)body;
+    model_job(model, subject_of(model))->is_held = false;
+}
+
+static void confirm_users_jobs(struct model *model, const json_t *body)
+{
+    (void)body;
+    for (struct sim_job *job = model->jobs; job; job = job->next)
+        job->is_held &= !strstr(model->cause->message.path, job->user);
 }
 
 static void extend_job(struct model *model, const json_t *body)
@@ -187,6 +203,8 @@ void model_apply_request(struct model *model)
         {"/v1/providers/*/clusters/*", publish_cluster},
         {"/v1/jobs/*/cancel", cancel_job},
         {"/v1/groups/*/cancel", cancel_group},
+        {"/v1/jobs/*/confirm", confirm_job},
+        {"/v1/users/*/confirm-jobs", confirm_users_jobs},
         {"/v1/jobs/*/extend", extend_job},
         {"/v1/usage", report_usage},
     };

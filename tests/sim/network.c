@@ -35,8 +35,8 @@ static struct sent *write_out(struct world *world, struct message message, const
     return model_note_sent(&world->model, message);
 }
 
-void network_send(struct world *world, const char *user, const char *method, const char *path,
-                  json_t *body)
+const struct sent *network_send(struct world *world, const char *user, const char *method,
+                                const char *path, json_t *body)
 {
     struct sent *sent = write_out(world, (struct message){user, method, path}, body);
 
@@ -44,25 +44,28 @@ void network_send(struct world *world, const char *user, const char *method, con
     if (!world->is_calm && random_percent(4))
         post(world, sent, random_between(0, 2));
     json_decref(body);
+    return sent;
 }
 
-void network_send_badly(struct world *world, const char *user, const char *path, json_t *body)
+const struct sent *network_send_badly(struct world *world, const char *user, const char *path,
+                                      json_t *body)
 {
     static const struct fate {
         const char *name;
         int copies, delay_steps;
     } fates[] = {{"lost", 0}, {"late", 1, 30}, {"doubled", 2, 4}};
 
-    if (world->is_calm || random_percent(70)) {
-        network_send(world, user, "POST", path, body);
-        return;
-    }
+    if (world->is_calm || random_percent(70))
+        return network_send(world, user, "POST", path, body);
+    struct sent *sent = NULL;
     struct fate fate = RANDOM_OF(fates);
     count_event("reports %s", fate.name);
-    for (int copy = 0; copy < fate.copies; copy++)
-        post(world, write_out(world, (struct message){user, "POST", path}, body),
-             random_between(0, fate.delay_steps));
+    for (int copy = 0; copy < fate.copies; copy++) {
+        sent = write_out(world, (struct message){user, "POST", path}, body);
+        post(world, sent, random_between(0, fate.delay_steps));
+    }
     json_decref(body);
+    return sent;
 }
 
 static void add_write(struct world *world, struct batch *batch, struct parcel *parcel,
@@ -90,6 +93,8 @@ static void gather(struct world *world, struct batch *batch, struct arena *arena
         if (parcel->due_step > world->step || room-- <= 0)
             continue;
         DL_DELETE(world->parcels, parcel);
+        if (parcel->is_altered && !parcel->sent->first_answer.status)
+            continue; /* a restore has freed its nonce */
         if (parcel->sent->first_sent_s == NONE)
             parcel->sent->first_sent_s = world->pool.rig.real_s;
         if (world->true_s - parcel->sent->first_sent_s < RETRIES_FOR_S)
@@ -127,6 +132,8 @@ static void check_first_answer(struct world *world, struct sent *sent, const str
 
     REQUIRE(write->status < ERROR_INTERNAL, "no mistakes", "%s %s: %s", sent->message.path,
             write->request.body, write->reply);
+    if (text_equal(sent->message.path, RECALL_PATH))
+        restores_check_answer(&world->model, sent, reply);
     if (write->status >= ERROR_MALFORMED)
         count_event("refused: %s", text_in(reply, "code"));
     else if (sent->statuses)
@@ -209,8 +216,10 @@ void network_deliver(struct world *world)
 {
     arena_auto arena = {0};
     struct batch batch = {.heard = world->heard};
-    int64_t size_before = world->model.ledger.size;
 
+    world->model.batch_entry = world->model.ledger.size;
+    world->model.batch_s =
+        world->is_rehearsal ? world->model.clock_s : min64(world->true_s, world->pool.rig.real_s);
     world->heard = NULL;
     gather(world, &batch, &arena);
     enum batch_outcome outcome = pool_run(&world->pool, &batch);
@@ -226,7 +235,8 @@ void network_deliver(struct world *world)
     if (has_died || outcome == BATCH_FAILED)
         note_outage(world);
     if (world->scheduler_is_stale)
-        REQUIRE_EQUAL(world->model.ledger.size, size_before, "all or nothing", "a failed batch");
+        REQUIRE_EQUAL(world->model.ledger.size, world->model.batch_entry, "all or nothing",
+                      "a failed batch");
     for (struct write *write = batch.writes; write; write = write->next) {
         struct parcel *parcel = write->owner;
 

@@ -209,7 +209,7 @@ static void change_policy(struct world *world)
     set_int(metering, "stop_grace_seconds", 30, 900);
     set_int(metering, "clock_skew_seconds", 10, 120);
     set_int(timers, "lost_after_seconds", 600, 4 * HOUR_S);
-    set_int(timers, "restore_hold_seconds", 600, DAY_S);
+    set_int(timers, "restore_hold_seconds", 600, 3 * DAY_S);
     set_int(scheduling, "half_life_seconds", DAY_S, 14 * DAY_S);
     set_int(scheduling, "long_wait_seconds", HOUR_S, DAY_S);
     set_int(idle, "min_use_percent", 1, 60);

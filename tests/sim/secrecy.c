@@ -30,6 +30,16 @@ static bool starts_id(const char *text)
            strchr("\", .\\", text[1 + strspn(text + 1, "0123456789")]);
 }
 
+/* A recalled job is named after the id that it had, which may be another's by now. */
+static bool is_former_id(const char *text, const char *id)
+{
+    static const char before[] = "then called ";
+    ptrdiff_t length = strlen(before);
+
+    return text_starts_with(strpbrk(id, "\", .\\"), ", before the restore") ||
+           (id - text >= length && text_starts_with(id - length, before));
+}
+
 static int read_as(struct world *world, const char *user, const char *target)
 {
     const struct model *model = &world->model;
@@ -40,7 +50,7 @@ static int read_as(struct world *world, const char *user, const char *target)
                 (answer.status == ERROR_UNAVAILABLE && world->scheduler_is_stale),
             "serves", "GET %s: %s", target, answer.text);
     for (const char *at = answer.text; answer.status == 200 && *at && *++at;) {
-        if (!starts_id(at))
+        if (!starts_id(at) || is_former_id(answer.text, at))
             continue;
         const struct sim_job *job = model_job(model, id_number(at));
         const struct sim_attempt *attempt = model_attempt(model, id_number(at));
@@ -69,7 +79,8 @@ static void read_as_tenant(struct world *world)
     if (!tenant->has_manager || !tenant->has_member || !job)
         return;
     read_as(world, user, RANDOM_OF(lists));
-    read_as(world, job->user, WORLD_TEXT(world, "/v1/jobs/%s/why", job->id.s));
+    if (!job->is_recalled)
+        read_as(world, job->user, WORLD_TEXT(world, "/v1/jobs/%s/why", job->id.s));
     int status =
         read_as(world, user, WORLD_TEXT(world, "/v1/jobs/%s%s", job->id.s, RANDOM_OF(parts)));
     if (status == ERROR_NOT_FOUND)

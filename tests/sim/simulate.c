@@ -33,12 +33,16 @@ static const char *const important_events[] = {
     "charge: usage",
     "clock jumped ahead",
     "clock stepped back",
+    "end reported again after a restore",
+    "entry: attempt_recalled",
     "entry: flag_dismissed",
     "entry: job_confirmed",
     "entry: job_extended",
     "entry: job_requeued",
     "entry: policy",
     "entry: quota_ended",
+    "forgotten attempt charged",
+    "forgotten attempt sent twice",
     "id seen by its own provider",
     "id seen by its own tenant",
     "job ended: cancelled",
@@ -68,6 +72,8 @@ static const char *const important_events[] = {
     "restart: after a kill",
     "restart: after a power cut",
     "restart: after a stop",
+    "restore loses entries",
+    "restore to a time of care",
     "retry got the first answer",
     "stopped: node_failed",
     "stopped: preempted",
@@ -97,10 +103,11 @@ static void set_clock_error(struct world *world, int64_t error_s)
 static void pass_time(struct world *world, int64_t jump_s)
 {
     int64_t behind_s = world->true_s - world->pool.rig.real_s;
+    int64_t from_s = max64(world_now_s(world), world->clock_reached_s);
 
     if (world->is_rehearsal)
         network_send(world, ADMIN, "POST", "/v1/clock",
-                     json_pack("{ss}", "now", timestamp_text(world_now_s(world) + jump_s).s));
+                     json_pack("{ss}", "now", timestamp_text(from_s + jump_s).s));
     world->true_s += jump_s;
     if (world->is_calm || random_percent(20)) {
         behind_s = 0;
@@ -129,23 +136,16 @@ static void jump_clock_ahead(struct world *world)
     world->parcels = waiting;
 }
 
-/* From a backup that lacks nothing, which the pool cannot know. */
-static void restore(struct world *world)
-{
-    disk_mend();
-    world_restart(world, true);
-    db_control(books_db(world->pool.rig.books), "INSERT OR IGNORE INTO pending_restore VALUES (1)");
-    world_restart(world, true);
-}
-
 static void make_trouble(struct world *world)
 {
     if (random_percent(50))
         disk_mend();
     if (random_percent(2))
         world_restart(world, random_percent(40));
-    if (world->step % STEPS_A_MONTH == STEPS_A_MONTH - 1)
-        restore(world);
+    if (world->backup && random_percent(2))
+        backups_restore(world);
+    if (random_percent(6))
+        backups_make(world);
     if (!world->is_rehearsal && random_percent(3))
         jump_clock_ahead(world);
     if (!disk_has_struck() && random_percent(5)) {
@@ -242,6 +242,8 @@ static struct hash simulate(int64_t seed, int64_t steps, bool is_traced)
     pool_require_intact(&world->pool);
     pool_require_verified();
     pool_stop(&world->pool);
+    agents_free(world);
+    backups_free(world);
     model_free(&world->model);
     free(world);
     return root;
