@@ -105,7 +105,8 @@ void restores_follow_recall(struct model *model, const json_t *entry)
     attempt->seal = forgotten->seal;
     attempt->assigned_at_s = attempt->started_at_s = time_in(record, "started_at");
     attempt->through_s = time_in(record, "through");
-    attempt->truly_ran_s = attempt->claimed_s =
+    attempt->truly_ran_s = forgotten->truly_ran_s;
+    attempt->claimed_s =
         attempt->through_s - attempt->started_at_s - int_in(record, "paused_seconds");
     attempt->closed = attempt->answered = true;
 }
@@ -114,10 +115,11 @@ void restores_follow_flag(struct model *model, const json_t *entry)
 {
     struct sim_attempt *attempt = model_attempt(model, id_in(entry, "attempt"));
 
-    if (!attempt->stands_for)
+    /* If it has its old id again, a false report on its way can still claim more. */
+    if (!attempt->stands_for || (attempt->is_flagged && attempt->truly_ran_s == NONE))
         return;
     REQUIRE(!attempt->is_flagged, "recalled once", "%s is flagged twice.", attempt->id.s);
-    REQUIRE_EQUAL(int_in(entry, "seconds"), attempt->truly_ran_s, "recalled", attempt->id.s);
+    REQUIRE_EQUAL(int_in(entry, "seconds"), attempt->claimed_s, "recalled", attempt->id.s);
     attempt->is_flagged = true;
 }
 
