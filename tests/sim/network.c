@@ -181,12 +181,20 @@ static void take_answer(struct world *world, const struct write *write)
     }
 }
 
-static void note_outage(struct world *world)
+static int64_t clock_time_s(const struct world *world)
+{
+    return world->is_rehearsal ? world->model.clock_s
+                               : min64(world->true_s, world->pool.rig.real_s);
+}
+
+/* A grace runs by the pool's clock, so it begins again if that steps back to before its start. */
+static void note_batch(struct world *world)
 {
     struct model *model = &world->model;
-    model->in_reach_s =
-        max64(model->at_s,
-              world->is_rehearsal ? model->clock_s : min64(world->true_s, world->pool.rig.real_s));
+
+    model->batch_entry = model->ledger.size;
+    model->batch_s = clock_time_s(world);
+    model->in_reach_s = min64(model->in_reach_s, max64(model->at_s, model->batch_s));
 }
 
 void world_restart(struct world *world, bool is_gentle)
@@ -217,9 +225,7 @@ void network_deliver(struct world *world)
     arena_auto arena = {0};
     struct batch batch = {.heard = world->heard};
 
-    world->model.batch_entry = world->model.ledger.size;
-    world->model.batch_s =
-        world->is_rehearsal ? world->model.clock_s : min64(world->true_s, world->pool.rig.real_s);
+    note_batch(world);
     world->heard = NULL;
     gather(world, &batch, &arena);
     enum batch_outcome outcome = pool_run(&world->pool, &batch);
@@ -233,7 +239,7 @@ void network_deliver(struct world *world)
 
     model_follow(&world->model, &world->pool);
     if (has_died || outcome == BATCH_FAILED)
-        note_outage(world);
+        world->model.in_reach_s = max64(world->model.at_s, clock_time_s(world));
     if (world->scheduler_is_stale)
         REQUIRE_EQUAL(world->model.ledger.size, world->model.batch_entry, "all or nothing",
                       "a failed batch");
