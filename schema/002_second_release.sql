@@ -99,13 +99,36 @@ WHERE ends_at > starts_at;
 ALTER TABLE notices ADD COLUMN provider TEXT; -- that it is for, in place of a tenant
 CREATE INDEX notices_by_provider ON notices (provider) WHERE provider IS NOT NULL;
 
--- Jobs that are to end, when there were too many for one step.
-CREATE TABLE ending_jobs (
-    list  INTEGER NOT NULL, -- the size of the ledger when they were listed
-    job   INTEGER NOT NULL,
-    state TEXT NOT NULL, -- cancelled, expired
-    PRIMARY KEY (list, job)
-) STRICT, WITHOUT ROWID;
+-- Work that has steps left, in the order of their turns.
+CREATE TABLE steps (
+    turn            INTEGER PRIMARY KEY,
+    cause           INTEGER NOT NULL, -- the input that began it
+    kind            TEXT NOT NULL,
+    holds_placement INTEGER NOT NULL,
+    -- Who asked for it, if anyone did.
+    key             TEXT,
+    user            TEXT,
+    role            TEXT,
+    tenant          TEXT,
+    provider        TEXT,
+    state           TEXT NOT NULL -- JSON
+) STRICT;
+
+-- A long import, in the parts that its steps take.
+CREATE TABLE import_parts (
+    cause  INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    lines  TEXT NOT NULL, -- each a row's place in the sheet, and as JSON the row, or later its result
+    PRIMARY KEY (cause, number)
+) STRICT;
+
+-- So that the fleet is counted without reading each node.
+ALTER TABLE node_kinds ADD COLUMN nodes_down INTEGER NOT NULL DEFAULT 0;
+UPDATE node_kinds SET nodes_down = down.nodes
+FROM (SELECT model, provider, cluster, coalesce(fabric, '') AS fabric, gpus, count(*) AS nodes
+      FROM nodes WHERE state = 'down' GROUP BY 1, 2, 3, 4, 5) AS down
+WHERE (down.model, down.provider, down.cluster, down.fabric, down.gpus) = (node_kinds.model,
+    node_kinds.provider, node_kinds.cluster, node_kinds.fabric, node_kinds.gpus);
 
 -- Each time that the pool was put back to an earlier point.
 CREATE TABLE restores (

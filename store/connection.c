@@ -152,3 +152,19 @@ bool db_truncate_log(struct db *db)
         wal_checkpointer_sync(db->checkpointer);
     return code == SQLITE_OK || (is_replicated && (code & 0xFF) == SQLITE_BUSY);
 }
+
+/* A name is looked for among the temporary tables first, and an index goes where its table is. */
+void db_shadow_table(struct db *db, const char *table, bool is_copy)
+{
+    arena_auto arena = {0};
+    const char *script = NULL;
+    db_get(db, &arena,
+           "SELECT group_concat(replace(sql, 'CREATE TABLE', 'CREATE TEMP TABLE'), ';') FROM"
+           " (SELECT sql FROM main.sqlite_schema WHERE tbl_name = ?1 AND type IN ('table', 'index')"
+           "  ORDER BY type DESC)",
+           DB_VALUES(db_text(table), into_text(&script)));
+    run_script(db, script);
+    if (is_copy)
+        run_script(db,
+                   arena_printf(&arena, "INSERT INTO temp.%s SELECT * FROM main.%s", table, table));
+}

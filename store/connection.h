@@ -24,3 +24,7 @@ int db_checkpoint_in_background(struct db *db, void (*give_up)(void), struct err
  * Litestream, whose replica keeps what was deleted in any case, it does only what it can at once.
  */
 bool db_truncate_log(struct db *db);
+
+/* In a transaction, on a connection that may be read-only: hides the table behind a temporary one,
+ * which can be written and is gone with the transaction. It starts as a copy, or else empty. */
+void db_shadow_table(struct db *db, const char *table, bool is_copy);

@@ -106,13 +106,22 @@ json_t *select_one(struct selection *selection)
     return select_text(selection, &row) ? json_loadb(row.data, row.length, 0, NULL) : NULL;
 }
 
+void select_all_text(struct selection *selection, struct buf *out)
+{
+    db_rows_auto rows = select_rows(selection, INT64_MAX);
+    buf_putc(out, '[');
+    size_t empty_length = out->length;
+    while (DB_NEXT(&rows, into_buf(out)))
+        buf_putc(out, ',');
+    out->length -= out->length > empty_length;
+    buf_putc(out, ']');
+}
+
 json_t *select_all(struct selection *selection)
 {
-    json_t *items = json_array();
-    db_rows_auto rows = select_rows(selection, INT64_MAX);
-    for (buf_auto row = {0}; DB_NEXT(&rows, into_buf(&row)); buf_clear(&row))
-        json_array_append_new(items, json_loadb(row.data, row.length, 0, NULL));
-    return items;
+    buf_auto text = {0};
+    select_all_text(selection, &text);
+    return json_loadb(text.data, text.length, 0, NULL);
 }
 
 static int64_t page_of_query(struct selection *selection, struct db_value after, int64_t limit,

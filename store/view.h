@@ -62,6 +62,9 @@ bool select_text(struct selection *selection, struct buf *out);
 json_t *select_one(struct selection *selection);
 /* Every row, for selections that are known to be short. */
 json_t *select_all(struct selection *selection);
+
+/* Appends every row, as a JSON array. */
+void select_all_text(struct selection *selection, struct buf *out);
 /* Appends {"items": [...], "next": the key to go on after, or null}. `after` is NULL or NONE for
  * the first. A view with a `table` is paged by walk_page. */
 void select_page(struct selection *selection, struct db_value after, int64_t limit,

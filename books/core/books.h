@@ -2,9 +2,9 @@
  * and entries come out. Nothing in books/ reads a clock or a random source.
  *
  * The inputs are the founding (here), signed requests (request.h), placements (placement.h),
- * preemptions (preemption.h), idleness (idleness.h), timers (timers.h) and upgrades (upgrade.h).
- * The caller opens a savepoint, begins a tx, applies one input, and rolls back if that or
- * db_failure says so. */
+ * preemptions (preemption.h), idleness (idleness.h), timers (timers.h), steps (steps.h) and
+ * upgrades (upgrade.h). The caller opens a savepoint, begins a tx, applies one input, and rolls
+ * back if that or db_failure says so. */
 #pragma once
 
 #include <jansson.h>
@@ -41,6 +41,8 @@ struct tx {
     int64_t cause;               /* the input's own entry, once it is appended; else NONE */
     struct entry *first, *last;  /* what this tx has appended */
     struct gathering *gathering; /* see sums.h */
+    int64_t bulk_work;           /* done so far: see bulk.c */
+    bool is_trial;               /* it will be rolled back, so its entries are not stored */
 };
 
 /* Call inside a transaction. The time is a rehearsal's clock, or else `real_s`, but never before

@@ -110,6 +110,8 @@ int64_t ledger_append(struct tx *tx, const char *type, const struct member *memb
     if (tx->cause == NONE)
         tx->cause = entry->number;
 
+    if (tx->is_trial)
+        return entry->number;
     DB_RUN(tx, "INSERT OR FAIL INTO ledger (entry, at, line) VALUES (?1, ?2, ?3)",
            db_int(entry->number), db_int(tx->now_s), db_text(entry->line));
     tree_grow(tx);

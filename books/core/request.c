@@ -77,6 +77,11 @@ int request_read_body(struct request *req, const struct signed_request *signed_r
         return -1;
     if (signed_request->body_length == 0)
         return 0;
+    if (req->parsed_body) {
+        json_decref(req->body);
+        req->body = json_incref(req->parsed_body);
+        return 0;
+    }
     if (req->hooks && signed_request->body_length > BODY_CONTAINERS_MAX &&
         fields_require_few_values(signed_request->body, signed_request->body_length, &req->err) < 0)
         return -1;
@@ -152,13 +157,18 @@ int reply_view(struct request *req, int status, const struct view *view, struct 
     return select_text(&row, &req->reply) ? 0 : fail_reply(req);
 }
 
+void reply_open_member(struct request *req, const char *name)
+{
+    req->reply.data[req->reply.length - 1] = ',';
+    json_put_string(&req->reply, name);
+    buf_putc(&req->reply, ':');
+}
+
 int reply_add(struct request *req, const char *name, json_t *value)
 {
     if (!value)
         return fail_reply(req);
-    req->reply.data[req->reply.length - 1] = ',';
-    json_put_string(&req->reply, name);
-    buf_putc(&req->reply, ':');
+    reply_open_member(req, name);
     json_put(&req->reply, value);
     buf_putc(&req->reply, '}');
     json_decref(value);

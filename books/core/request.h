@@ -58,8 +58,8 @@ struct request {
     const char *params[ROUTE_PARAMS_MAX]; /* what stood in the pattern's braces */
     const char *query;                    /* raw, without the '?'; may be NULL */
     struct actor actor;
+    json_t *parsed_body; /* borrowed, if the daemon has parsed a long one beforehand */
     json_t *body;
-
     int status;
     struct buf reply;               /* JSON */
     struct named_cluster *clusters; /* of the attempts that it reported on, with or without news */
@@ -102,5 +102,8 @@ int reply(struct request *req, int status, json_t *value);
 int reply_view(struct request *req, int status, const struct view *view, struct db_value key);
 /* Adds a member to the reply, which is an object that has some. */
 int reply_add(struct request *req, const char *name, json_t *value);
+/* The same, for a caller that goes on to append the value's text and a '}'. */
+void reply_open_member(struct request *req, const char *name);
+
 #define READ_BODY(req, ...) READ_FIELDS((req)->body, &(req)->err, __VA_ARGS__)
 int read_no_body(struct request *req);

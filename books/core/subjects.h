@@ -6,6 +6,7 @@
 
 extern const struct route accelerator_writes[];
 extern const struct route application_writes[];
+extern const struct route array_writes[];
 extern const struct route award_writes[];
 extern const struct route bid_writes[];
 extern const struct route clock_writes[];
@@ -56,6 +57,3 @@ extern const struct view registration_view;
 extern const struct view reservation_view;
 extern const struct view tenant_view;
 extern const struct view user_view;
-
-/* A cluster with its nodes, or NULL if absent. */
-json_t *cluster_to_json(struct tx *tx, const char *provider, const char *cluster);

@@ -1,15 +1,24 @@
 #include "books/imports/import.h"
 
 #include "api/json/get.h"
-#include "api/limits.h"
 #include "common/money.h"
 #include "common/timestamp.h"
 
 #define COLUMNS_MAX 24
 
+struct import import_of(struct request *req, const struct import_kind *kind, json_t *rows)
+{
+    size_t count = json_array_size(rows), *order = ARENA_NEW(req->tx->arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    return (struct import){req,   kind,          rows,          count,
+                           order, json_object(), json_object(), json_array()};
+}
+
 void import_release(struct import *import)
 {
     json_decref(import->indexes);
+    json_decref(import->noted);
     json_decref(import->results);
 }
 
@@ -99,12 +108,8 @@ static int index_row(struct import *import, const json_t *row, size_t index)
     return 0;
 }
 
-int import_begin(struct import *import, struct request *req, const struct import_kind *kind)
+static int read_rows(struct import *import)
 {
-    *import = (struct import){req, kind, .indexes = json_object(), .results = json_array()};
-    if (READ_BODY(req, field_array("rows", &import->rows, 1, IMPORT_ROWS_MAX)) < 0)
-        return -1;
-    import->count = json_array_size(import->rows);
     for (size_t i = 0; i < import->count; i++) {
         json_t *row = json_array_get(import->rows, i);
         if (read_row(import, row) < 0 || index_row(import, row, i) < 0)
@@ -141,7 +146,7 @@ static int compare(struct import *import, const json_t *row, const json_t *befor
     return 0;
 }
 
-int import_apply(struct import *import, size_t index)
+static int apply_row(struct import *import, size_t index)
 {
     json_t *row = json_array_get(import->rows, index);
     json_auto_t *before = import->kind->load(import->req->tx, row);
@@ -159,33 +164,41 @@ int import_apply(struct import *import, size_t index)
     return 0;
 }
 
-bool import_is_applied(const struct import *import, size_t index)
+void import_put_first(struct import *import, bool (*goes_first)(struct import *, const json_t *row))
 {
-    return !json_is_null(json_array_get(import->results, index));
+    bool *is_first = ARENA_NEW(import->req->tx->arena, bool, import->count);
+    size_t *next = import->order;
+    for (size_t i = 0; i < import->count; i++)
+        if ((is_first[i] = goes_first(import, json_array_get(import->rows, i))))
+            *next++ = i;
+    for (size_t i = 0; i < import->count; i++)
+        if (!is_first[i])
+            *next++ = i;
 }
 
-int import_apply_rest(struct import *import)
+int import_order(struct import *import)
 {
+    return import->kind->order && !import->is_part ? import->kind->order(import) : 0;
+}
+
+int import_apply(struct import *import)
+{
+    const struct import_kind *kind = import->kind;
+    if (read_rows(import) < 0 || (kind->check && kind->check(import) < 0) ||
+        import_order(import) < 0)
+        return -1;
     for (size_t i = 0; i < import->count; i++)
-        if (!import_is_applied(import, i) && import_apply(import, i) < 0)
+        if (apply_row(import, import->order[i]) < 0)
             return -1;
-    return 0;
+    return kind->finish ? kind->finish(import) : 0;
 }
 
-static json_int_t count_with(const struct import *import, const char *status)
+void import_count(const struct import *import, json_t *counts)
 {
-    json_int_t count = 0;
-    for (size_t i = 0; i < import->count; i++)
-        count += text_equal(json_get_text(json_array_get(import->results, i), "status"), status);
-    return count;
-}
-
-int import_reply(struct import *import)
-{
-    return reply(import->req, 200,
-                 json_pack("{sI sI sI sO}", "added", count_with(import, "added"), "changed",
-                           count_with(import, "changed"), "unchanged",
-                           count_with(import, "unchanged"), "rows", import->results));
+    for (size_t i = 0; i < import->count; i++) {
+        const char *status = json_get_text(json_array_get(import->results, i), "status");
+        json_object_set_new(counts, status, json_integer(json_get_integer(counts, status) + 1));
+    }
 }
 
 int import_post_or_patch(struct import *import, const char *path, json_t *row, json_t *before,

@@ -1,8 +1,9 @@
-/* Many rows in one write, so all or nothing. Each row is compared with what the books hold, and
+/* Many rows in one write. Each row is compared with what the books hold, and
  * only one that differs goes on to the operation of its single route. An import therefore has no
  * rules of its own about rates, nodes, tenants or quotas, and a second run changes nothing. */
 #pragma once
 
+#include "books/core/steps.h"
 #include "books/core/subjects.h"
 
 #define IMPORT_MAX_BYTES 8388608
@@ -28,34 +29,51 @@ struct import_kind {
     json_t *(*load)(struct tx *tx, const json_t *row);
     /* Adds the row if `before` is NULL. `changes` has the columns that differ, without the keys. */
     int (*store)(struct import *import, json_t *row, json_t *before, json_t *changes);
+    const struct step_kind *steps; /* for a long one: see parts.h */
+
+    /* These may be NULL. */
+    int (*check)(struct import *import);  /* the rows against each other */
+    int (*order)(struct import *import);  /* fills import->order, from rows of any form */
+    int (*finish)(struct import *import); /* once the rows are stored */
 };
 
 struct import {
     struct request *req;
     const struct import_kind *kind;
-    void *context;   /* for `store` */
-    json_t *rows;    /* with their values spelt as views spell them */
-    json_t *indexes; /* of the rows, by their keys */
-    json_t *results; /* for each row; null until it is applied */
+
+    json_t *rows; /* with their values spelt as views spell them */
     size_t count;
+    size_t *order;         /* of applying them */
+    json_t *indexes;       /* of the rows, by their keys */
+    json_t *noted;         /* by `store`, for `finish` */
+    json_t *results;       /* for each row */
+    bool is_long, is_part; /* see parts.h */
 };
 
+/* Of rows that it borrows. */
+struct import import_of(struct request *req, const struct import_kind *kind, json_t *rows);
 void import_release(struct import *import);
 #define import_auto __attribute__((cleanup(import_release))) struct import
 
-/* Reads the request's rows. Two with the same keys are refused. */
-int import_begin(struct import *import, struct request *req, const struct import_kind *kind);
-/* Applies one row. Rows go in any order, each once. */
-int import_apply(struct import *import, size_t index);
-bool import_is_applied(const struct import *import, size_t index);
-/* Applies, in order, the rows that are left. */
-int import_apply_rest(struct import *import);
-int import_reply(struct import *import);
+/* Fills import->order. */
+int import_order(struct import *import);
+
+/* For a kind's `order`. Otherwise the rows stay as they stand. */
+void import_put_first(struct import *import,
+                      bool (*goes_first)(struct import *, const json_t *row));
+
+/* Checks and applies all the rows. Two with the same keys are refused. */
+int import_apply(struct import *import);
+
+/* Adds the results to `counts`, by their status. */
+void import_count(const struct import *import, json_t *counts);
 
 /* The index of the row that has the same keys as `row`, or NONE. */
 int64_t import_find(const struct import *import, const json_t *row);
+
 /* Says which row the request's error is about. Returns -1. */
 int import_fail_in(struct import *import, size_t index);
+
 /* A `store` for what is added by a POST to `path` and changed by a PATCH to `path`/ID. */
 int import_post_or_patch(struct import *import, const char *path, json_t *row, json_t *before,
                          json_t *changes);

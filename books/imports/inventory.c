@@ -1,8 +1,9 @@
-/* Nodes from a sheet, for any number of clusters. The rows are laid over each cluster's inventory,
- * which is then published whole. A node that the sheet leaves out stays, so that a short sheet
+/* Nodes from a sheet, for any number of clusters. The rows are laid over each cluster's inventory.
+ * A node that the sheet leaves out stays, so that a short sheet
  * stops nobody's work. */
+#include "books/providers/inventory.h"
 #include "api/json/get.h"
-#include "books/imports/import.h"
+#include "books/imports/parts.h"
 
 static const struct import_column columns[] = {
     {"provider", COLUMN_KEY},
@@ -85,95 +86,96 @@ static json_t *load_node(struct tx *tx, const json_t *row)
     return select_one(&node);
 }
 
-/* Only notes the row under its cluster. publish does the rest. */
+/* Only notes the row under its cluster, with its blanks filled. publish does the rest. */
 static int store_node(struct import *import, json_t *row, json_t *before, json_t *changes)
 {
-    json_t *by_cluster = import->context;
     const char *path = cluster_path(import->req->tx, row);
     (void)changes;
-    if (!before && check_other_models(import, row) < 0)
+    if (!before && !import->is_part && check_other_models(import, row) < 0)
         return -1;
-    if (!json_object_get(by_cluster, path))
-        json_object_set_new(by_cluster, path, json_array());
-    return json_array_append(json_object_get(by_cluster, path), row);
-}
-
-static const char *node_key(struct tx *tx, const json_t *node)
-{
-    return arena_printf(tx->arena, "%s\n%s", json_get_text(node, "name"),
-                        json_get_text(node, "model"));
-}
-
-/* The cluster as its route takes it, with the rows' nodes first and in their order. */
-static json_t *laid_over(struct tx *tx, const json_t *rows)
-{
-    const json_t *first = json_array_get(rows, 0);
-    json_t *cluster =
-        cluster_to_json(tx, json_get_text(first, "provider"), json_get_text(first, "cluster"));
-    json_auto_t *by_key = json_object();
-    json_t *nodes = json_array(), *row, *node;
-    size_t i;
-
-    cluster = cluster ? cluster : json_object();
-    json_array_foreach (rows, i, row) {
-        node = json_copy(row);
-        if (json_object_get(row, "region"))
-            json_object_set(cluster, "region", json_object_get(row, "region"));
-        json_object_del(node, "provider");
-        json_object_del(node, "cluster");
-        json_object_del(node, "region");
-        json_object_set(by_key, node_key(tx, node), node);
-        json_array_append_new(nodes, node);
-    }
-    json_array_foreach (json_object_get(cluster, "nodes"), i, node) {
-        json_t *listed = json_object_get(by_key, node_key(tx, node));
-        if (listed)
-            json_object_update_missing(listed, node);
-        else
-            json_array_append(nodes, node);
-    }
-    json_object_set_new(cluster, "nodes", nodes);
-
-    const char *derived[] = {"id", "provider", "node_count", "gpus", "updated_at"};
-    for (i = 0; i < COUNT_OF(derived); i++)
-        json_object_del(cluster, derived[i]);
-    return cluster;
+    if (!json_object_get(import->noted, path))
+        json_object_set_new(import->noted, path, json_array());
+    json_object_del(before, "region");
+    json_object_update_missing(row, before);
+    return json_array_append(json_object_get(import->noted, path), row);
 }
 
 /* A fault of the cluster as a whole is laid at its first row. */
-static int publish(struct import *import, const char *path, const json_t *rows)
+static int publish_cluster(struct import *import, const json_t *rows)
 {
     struct request *req = import->req;
-    json_auto_t *cluster = laid_over(req->tx, rows);
-    if (request_forward(req, "PUT", path, cluster) == 0)
+    const json_t *first = json_array_get(rows, 0);
+    json_auto_t *changes = json_pack("{s[]}", "nodes");
+    json_t *row;
+    size_t i;
+    json_array_foreach (rows, i, row) {
+        json_t *node = json_copy(row);
+        if (json_object_get(row, "region"))
+            json_object_set(changes, "region", json_object_get(row, "region"));
+        json_object_del(node, "provider");
+        json_object_del(node, "cluster");
+        json_object_del(node, "region");
+        json_array_append_new(json_object_get(changes, "nodes"), node);
+    }
+    if (cluster_amend(req->tx, json_get_text(first, "provider"), json_get_text(first, "cluster"),
+                      changes, &req->err) == 0)
         return 0;
-    const json_t *row = json_array_get(rows, (size_t)error_take_item(&req->err, "nodes"));
-    return import_fail_in(import, (size_t)import_find(import, row ? row : json_array_get(rows, 0)));
+    row = json_array_get(rows, (size_t)error_take_item(&req->err, "nodes"));
+    return import_fail_in(import, (size_t)import_find(import, row ? row : first));
 }
+
+/* jansson keeps an object's members in the order of their adding, so a replay agrees. */
+static int publish(struct import *import)
+{
+    const char *path;
+    json_t *rows;
+    json_object_foreach (import->noted, path, rows)
+        if (publish_cluster(import, rows) < 0)
+            return -1;
+    return 0;
+}
+
+static int check_rows(struct import *import)
+{
+    json_auto_t *regions = json_object();
+    for (size_t i = 0; i < import->count; i++) {
+        json_t *row = json_array_get(import->rows, i);
+        if (check_cluster(import->req, row) < 0 || check_region(import, regions, row) < 0)
+            return import_fail_in(import, i);
+    }
+    return 0;
+}
+
+static bool has_region(struct import *import, const json_t *row)
+{
+    (void)import;
+    return json_get_text(row, "region");
+}
+
+/* Only where the sheet is cut into parts, since a new cluster needs its region in the first. */
+static int order_regions_first(struct import *import)
+{
+    if (import->is_long)
+        import_put_first(import, has_region);
+    return 0;
+}
+
+static const struct import_kind kind;
+
+static enum step_outcome take_step(struct request *req, json_t *state)
+{
+    return import_take_step(req, &kind, state);
+}
+
+const struct step_kind inventory_import_steps = {"inventory_import", take_step, import_give_up};
+
+static const struct import_kind kind = {
+    columns,    load_node,           store_node, &inventory_import_steps,
+    check_rows, order_regions_first, publish};
 
 static int import_inventory(struct request *req)
 {
-    static const struct import_kind kind = {columns, load_node, store_node};
-    json_auto_t *regions = json_object(), *by_cluster = json_object();
-    import_auto import;
-    if (import_begin(&import, req, &kind) < 0)
-        return -1;
-    import.context = by_cluster;
-    for (size_t i = 0; i < import.count; i++) {
-        json_t *row = json_array_get(import.rows, i);
-        if (check_cluster(req, row) < 0 || check_region(&import, regions, row) < 0)
-            return import_fail_in(&import, i);
-    }
-    if (import_apply_rest(&import) < 0)
-        return -1;
-
-    /* jansson keeps an object's members in the order of their adding, so a replay agrees. */
-    const char *path;
-    json_t *rows;
-    json_object_foreach (by_cluster, path, rows)
-        if (publish(&import, path, rows) < 0)
-            return -1;
-    return import_reply(&import);
+    return import_run(req, &kind);
 }
 
 const struct route inventory_import_writes[] = {

@@ -3,7 +3,7 @@
  * since been passed down, lost to idleness or ended by a lapse. */
 #include "books/quotas/quotas.h"
 #include "api/json/get.h"
-#include "books/imports/import.h"
+#include "books/imports/parts.h"
 #include "common/money.h"
 #include "common/timestamp.h"
 
@@ -72,25 +72,36 @@ static int store_quota(struct import *import, json_t *row, json_t *before, json_
     return import_post_or_patch(import, "/v1/quotas", row, before, changes);
 }
 
-static bool lowers_cap(struct tx *tx, const json_t *row)
+static bool lowers_cap(struct import *import, const json_t *row)
 {
     const char *given = json_get_text(row, "subsidy_cap");
-    struct quota quota;
     int64_t cap;
-    return given && money_parse(given, &cap) && quota_load(tx, json_get_text(row, "id"), &quota) &&
-           cap < quota.subsidy_cap;
+    return given && money_parse(given, &cap) &&
+           DB_GET(import->req->tx, "SELECT 1 FROM quotas WHERE id = ?1 AND subsidy_cap > ?2",
+                  db_text(json_get_text(row, "id")), db_int(cap));
 }
+
+static int order_falling_caps_first(struct import *import)
+{
+    import_put_first(import, lowers_cap);
+    return 0;
+}
+
+static const struct import_kind kind;
+
+static enum step_outcome take_step(struct request *req, json_t *state)
+{
+    return import_take_step(req, &kind, state);
+}
+
+const struct step_kind quota_import_steps = {"quota_import", take_step, import_give_up};
+
+static const struct import_kind kind = {columns, load_quota, store_quota, &quota_import_steps,
+                                        .order = order_falling_caps_first};
 
 static int import_quotas(struct request *req)
 {
-    static const struct import_kind kind = {columns, load_quota, store_quota};
-    import_auto import;
-    if (import_begin(&import, req, &kind) < 0)
-        return -1;
-    for (size_t i = 0; i < import.count; i++)
-        if (lowers_cap(req->tx, json_array_get(import.rows, i)) && import_apply(&import, i) < 0)
-            return -1;
-    return import_apply_rest(&import) < 0 ? -1 : import_reply(&import);
+    return import_run(req, &kind);
 }
 
 const struct route quota_import_writes[] = {

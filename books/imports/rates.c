@@ -2,7 +2,7 @@
  * added as a new rate, which takes the row's blanks from the old one. */
 #include "books/providers/rates.h"
 #include "api/json/get.h"
-#include "books/imports/import.h"
+#include "books/imports/parts.h"
 #include "common/timestamp.h"
 
 static const struct import_column columns[] = {
@@ -49,13 +49,20 @@ static int store_rate(struct import *import, json_t *row, json_t *before, json_t
     return rate_add(req->tx, rate, date_of(req->tx, row), &req->err);
 }
 
+static const struct import_kind kind;
+
+static enum step_outcome take_step(struct request *req, json_t *state)
+{
+    return import_take_step(req, &kind, state);
+}
+
+const struct step_kind rate_import_steps = {"rate_import", take_step, import_give_up};
+
+static const struct import_kind kind = {columns, load_rate, store_rate, &rate_import_steps};
+
 static int import_rates(struct request *req)
 {
-    static const struct import_kind kind = {columns, load_rate, store_rate};
-    import_auto import;
-    if (import_begin(&import, req, &kind) < 0 || import_apply_rest(&import) < 0)
-        return -1;
-    return import_reply(&import);
+    return import_run(req, &kind);
 }
 
 const struct route rate_import_writes[] = {

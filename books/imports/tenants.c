@@ -1,6 +1,7 @@
 /* Tenants from a sheet. A parent is applied before its children, wherever it stands. */
+#include "books/people/tenants.h"
 #include "api/json/get.h"
-#include "books/imports/import.h"
+#include "books/imports/parts.h"
 
 static const struct import_column columns[] = {
     {"id", COLUMN_KEY},
@@ -31,54 +32,79 @@ static int store_tenant(struct import *import, json_t *row, json_t *before, json
     return import_post_or_patch(import, "/v1/tenants", row, before, changes);
 }
 
-/* The parent's row if that has yet to be applied, or else NONE. */
-static int64_t awaited_row(const struct import *import, size_t index)
+/* For each row, that of its parent, or NONE if the sheet has none. */
+static int64_t *find_parents(const struct import *import)
 {
-    json_auto_t *parent =
-        json_pack("{ss}", "id", json_get_text(json_array_get(import->rows, index), "parent"));
-    int64_t found = parent ? import_find(import, parent) : NONE;
-    return found == NONE || import_is_applied(import, (size_t)found) ? NONE : found;
+    int64_t *parents = ARENA_NEW(import->req->tx->arena, int64_t, import->count);
+    json_auto_t *by_id = json_object();
+    for (size_t i = 0; i < import->count; i++)
+        json_object_set_new(by_id, json_get_text(json_array_get(import->rows, i), "id"),
+                            json_integer((json_int_t)i));
+    for (size_t i = 0; i < import->count; i++) {
+        json_t *found =
+            json_object_get(by_id, json_get_text(json_array_get(import->rows, i), "parent"));
+        parents[i] = found ? json_integer_value(found) : NONE;
+    }
+    return parents;
 }
 
-/* Every row that is left awaits another, so that many steps up from any of them end in a circle. */
-static int fail_circle(struct import *import, size_t index)
+/* A row in a circle, if this one is in one or below one. Else NONE. */
+static int64_t circle_above(const struct import *import, const int64_t *parents, int64_t index)
 {
-    for (size_t step = 0; step < import->count; step++)
-        index = (size_t)awaited_row(import, index);
+    for (size_t step = 0; step < import->count && index != NONE; step++)
+        index = parents[index];
+    return index;
+}
+
+static int fail_circle(struct import *import, size_t index, int64_t parent)
+{
     error_set(&import->req->err, ERROR_REFUSED, "circular_parents", "parent",
               "By way of rows[%" PRId64 "], `%s` would be below itself. Give it another `parent`.",
-              awaited_row(import, index), json_get_text(json_array_get(import->rows, index), "id"));
+              parent, json_get_text_or(json_array_get(import->rows, index), "id", ""));
     return import_fail_in(import, index);
 }
 
 /* Each pass goes at least one level down, so the tree's greatest depth bounds the passes. */
-static int apply_parents_first(struct import *import)
+static int order_parents_first(struct import *import)
 {
-    for (size_t left = import->count; left > 0;) {
-        size_t left_before = left, waiting = 0;
+    const int64_t *parents = find_parents(import);
+    bool *is_placed = ARENA_NEW(import->req->tx->arena, bool, import->count);
+    size_t placed = 0;
+    int64_t waiting = NONE;
+    for (int pass = 0; pass <= TENANT_DEPTH_MAX && placed < import->count; pass++)
         for (size_t i = 0; i < import->count; i++) {
-            if (import_is_applied(import, i))
+            if (is_placed[i])
                 continue;
-            if (awaited_row(import, i) != NONE)
-                waiting = i;
-            else if (import_apply(import, i) < 0)
-                return -1;
+            if ((is_placed[i] = parents[i] == NONE || is_placed[parents[i]]))
+                import->order[placed++] = i;
             else
-                left--;
+                waiting = (int64_t)i;
         }
-        if (left == left_before)
-            return fail_circle(import, waiting);
-    }
+    int64_t in_circle = placed < import->count ? circle_above(import, parents, waiting) : NONE;
+    if (in_circle != NONE)
+        return fail_circle(import, (size_t)in_circle, parents[in_circle]);
+    /* Any others are below a row that is too deep, and will be refused first. */
+    for (size_t i = 0; i < import->count; i++)
+        if (!is_placed[i])
+            import->order[placed++] = i;
     return 0;
 }
 
+static const struct import_kind kind;
+
+static enum step_outcome take_step(struct request *req, json_t *state)
+{
+    return import_take_step(req, &kind, state);
+}
+
+const struct step_kind tenant_import_steps = {"tenant_import", take_step, import_give_up};
+
+static const struct import_kind kind = {columns, load_tenant, store_tenant, &tenant_import_steps,
+                                        .order = order_parents_first};
+
 static int import_tenants(struct request *req)
 {
-    static const struct import_kind kind = {columns, load_tenant, store_tenant};
-    import_auto import;
-    if (import_begin(&import, req, &kind) < 0 || apply_parents_first(&import) < 0)
-        return -1;
-    return import_reply(&import);
+    return import_run(req, &kind);
 }
 
 const struct route tenant_import_writes[] = {

@@ -1,108 +1,148 @@
 #include "books/jobs/bulk.h"
 
-#include "books/core/ledger.h"
+#include "api/json/get.h"
 #include "books/core/notices.h"
+#include "books/jobs/arrays.h"
 #include "books/jobs/attempts.h"
 #include "books/jobs/changes.h"
 #include "books/jobs/ending.h"
 
-/* A replay depends on this. */
-#define STEP_ENTRIES 1000
+/* A step may look at so many jobs, and each that it acts on counts for more. */
+#define STEP_WORK 10000
+#define WORK_OF_ACTING 20
+#define UNTOLD_GROUPS_MAX 1000
 
-/* A rehearsal must come out the same however its writes happen to be batched. */
-static bool step_is_full(const struct tx *tx)
+/* `untold` has, for each tenant's group, the jobs that have ended since its last notice. */
+static enum job_notice notice_of(struct tx *tx, const struct job *job, json_t *state,
+                                 enum job_state end)
 {
-    return tx->rules >= 2 && !tx->pool->rehearsal && tx->size - tx->cause > STEP_ENTRIES;
+    if (tx->rules < 2 || !job->group || job->charged.seconds > 0)
+        return JOB_NOTICE_OWN;
+    if (job->state != JOB_QUEUED)
+        return JOB_NOTICE_NONE;
+    json_t *untold = json_object_get(state, "untold");
+    const char *key = arena_printf(tx->arena, "%s %s", job->tenant, job->group);
+    json_object_set_new(untold, key,
+                        json_pack("{ss ss ss sI}", "tenant", job->tenant, "group", job->group,
+                                  "end", job_life_cycle.names[end], "jobs",
+                                  json_get_integer(json_object_get(untold, key), "jobs") + 1));
+    return JOB_NOTICE_NONE;
 }
 
-static void tell_of_groups(struct tx *tx, int64_t list)
+static void tell_of_groups(struct tx *tx, json_t *untold)
 {
-    db_rows_auto rows =
-        DB_QUERY(tx,
-                 "SELECT tenant, job_group, e.state, count(*)"
-                 " FROM ending_jobs e CROSS JOIN jobs j ON j.id = e.job WHERE list = ?1"
-                 " AND j.state = 'queued' AND job_group IS NOT NULL AND charged_s = 0"
-                 " GROUP BY 1, 2 ORDER BY 1, 2",
-                 db_int(list));
-    const char *tenant, *group, *state;
-    for (int64_t count; DB_NEXT(&rows, into_text(&tenant), into_text(&group), into_text(&state),
-                                into_int(&count));)
-        notice_post(tx, tenant, "group_jobs_ended", group,
-                    "In the group %s, %" PRId64
-                    " waiting %s ended: %s. Nothing is payable for that.",
-                    group, count, count == 1 ? "job has" : "jobs have", state);
+    const char *key;
+    json_t *ended;
+    json_object_foreach (untold, key, ended) {
+        const char *group = json_get_text(ended, "group");
+        int64_t count = json_get_integer(ended, "jobs");
+        notice_post(
+            tx, json_get_text(ended, "tenant"), "group_jobs_ended", group,
+            "In the group %s, %" PRId64 " waiting %s ended: %s. Nothing is payable for that.",
+            group, count, count == 1 ? "job has" : "jobs have", json_get_text(ended, "end"));
+    }
+    json_object_clear(untold);
 }
 
-/* Only a reservation's end lists placed jobs to expire. */
-static int end_one(struct tx *tx, const struct job *job, enum job_state state, struct error *err)
+int bulk_cancel(struct tx *tx, const struct job *job, json_t *state, struct error *err)
 {
-    enum job_notice notice = tx->rules >= 2 && job->group && job->charged.seconds == 0
-                                 ? JOB_NOTICE_NONE
-                                 : JOB_NOTICE_OWN;
+    return job_cancel(tx, job, notice_of(tx, job, state, JOB_CANCELLED), err);
+}
+
+int bulk_expire(struct tx *tx, const struct job *job, json_t *state, struct error *err)
+{
     struct attempt attempt;
-    if (state == JOB_CANCELLED)
-        return job_cancel(tx, job, notice, err);
     if (job->state == JOB_QUEUED)
-        return job_end(tx, job, JOB_EXPIRED, NONE, notice, err);
+        return job_end(tx, job, JOB_EXPIRED, NONE, notice_of(tx, job, state, JOB_EXPIRED), err);
     if (attempt_load_open(tx, job->id, &attempt))
         attempt_order_stop(tx, &attempt, "reservation_ended");
     return 0;
 }
 
-/* Takes from the lists from `first_list` on, the oldest first. */
-static int run_step(struct tx *tx, int64_t first_list, struct error *err)
+/* The ids are read before any job is changed, since that may move it in the index. */
+static size_t read_next(struct request *req, const struct bulk *bulk, const json_t *state,
+                        int64_t after, struct buf *ids)
 {
+    db_rows_auto rows = bulk->select(req, state, after);
+    int64_t id;
+    bool is_chosen;
+    buf_clear(ids);
+    while (DB_NEXT(&rows, into_int(&id), into_bool(&is_chosen)))
+        buf_append(ids, &(int64_t){is_chosen ? id : -id}, sizeof id);
+    return ids->length / sizeof id;
+}
+
+static enum step_outcome walk(struct request *req, const struct bulk *bulk, json_t *state,
+                              int64_t *after, int64_t *acted_on)
+{
+    struct tx *tx = req->tx;
+
+    buf_auto ids = {0};
     struct job job;
-    const char *state;
-    int64_t list;
-    while (
-        !step_is_full(tx) &&
-        DB_GET(
-            tx,
-            "SELECT list, job, state FROM ending_jobs WHERE list >= ?1 ORDER BY list, job LIMIT 1",
-            db_int(first_list), into_int(&list), into_int(&job.id), into_text(&state))) {
-        DB_CHANGE_ONE(tx, "DELETE FROM ending_jobs WHERE list = ?1 AND job = ?2", db_int(list),
-                      db_int(job.id));
-        if (job_load(tx, job.id, &job) &&
-            end_one(tx, &job, life_cycle_state(&job_life_cycle, state), err) < 0)
-            return -1;
+    for (size_t count; (count = read_next(req, bulk, state, *after, &ids)) > 0;) {
+        for (const int64_t *id = (const int64_t *)ids.data, *end = id + count; id < end; id++) {
+            if (steps_are_inputs(tx) && tx->bulk_work >= STEP_WORK)
+                return STEP_MORE;
+            tx->bulk_work += *id < 0 ? 1 : WORK_OF_ACTING;
+            *after = llabs(*id);
+            if (*id < 0 || !job_load(tx, *id, &job))
+                continue;
+            if (bulk->act(tx, &job, state, &req->err) < 0)
+                return STEP_FAILED;
+            ++*acted_on;
+        }
     }
-    return 0;
+    return STEP_DONE;
 }
 
-int bulk_begin(struct tx *tx, struct error *err)
+enum step_outcome bulk_step(struct request *req, const struct bulk *bulk, json_t *state)
 {
-    if (tx->rules >= 2)
-        tell_of_groups(tx, tx->size);
-    return run_step(tx, tx->size, err);
+    if (arrays_are_ahead(req->tx, json_get_text(state, "tenant")))
+        return STEP_MORE;
+    if (!json_object_get(state, "untold"))
+        json_object_set_new(state, "untold", json_object());
+    json_t *untold = json_object_get(state, "untold");
+    int64_t after = json_get_integer(state, "after"), jobs = json_get_integer(state, "jobs");
+    enum step_outcome outcome = walk(req, bulk, state, &after, &jobs);
+    json_object_set_new(state, "after", json_integer(after));
+    json_object_set_new(state, "jobs", json_integer(jobs));
+    if (outcome == STEP_DONE || json_object_size(untold) >= UNTOLD_GROUPS_MAX)
+        tell_of_groups(req->tx, untold);
+    return outcome;
 }
 
-bool bulk_is_pending(struct tx *tx)
+int64_t bulk_before_open_jobs(struct tx *tx)
 {
-    return DB_GET(tx, "SELECT 1 FROM ending_jobs LIMIT 1");
+    int64_t id = 0;
+    DB_GET(tx,
+           "SELECT coalesce(min((SELECT min(id) FROM jobs WHERE state = column1)), ?1) - 1"
+           " FROM (VALUES ('queued'), ('assigned'), ('running'))",
+           db_int(tx->size), into_int(&id));
+    return id;
 }
 
-bool bulk_was_left(struct tx *tx, int64_t size_before)
+/* A quota that is given a later end meanwhile keeps the jobs that are left. */
+static struct db_rows select_of_quota(struct request *req, const json_t *state, int64_t after)
 {
-    return tx->size - size_before > STEP_ENTRIES &&
-           DB_GET(tx, "SELECT 1 FROM ending_jobs WHERE list > ?1 LIMIT 1", db_int(size_before));
+    return DB_QUERY(req->tx,
+                    "SELECT id, quota = ?3 AND state = 'queued' FROM jobs INDEXED BY jobs_by_tenant"
+                    " WHERE (SELECT ended FROM quotas WHERE id = ?3) AND tenant = ?2" BULK_NEXT,
+                    db_int(after), db_text(json_get_text(state, "tenant")),
+                    db_text(json_get_text(state, "quota")));
 }
 
-int books_end_more(struct tx *tx, struct error *err)
+static enum step_outcome expire_of_quota(struct request *req, json_t *state)
 {
-    if (!bulk_is_pending(tx))
-        return fail_with(err, ERROR_REFUSED, "not_due", "No jobs are left to end.");
-    ledger_append(tx, "ending", (const struct member[]){{MEMBER_END}});
-    return run_step(tx, 0, err);
+    return bulk_step(req, &(const struct bulk){select_of_quota, bulk_expire}, state);
 }
 
-/* The tenant's jobs from before the oldest in the pool's queue are not looked at. */
+const struct step_kind quota_expiry_steps = {"quota_expiry", expire_of_quota,
+                                             .holds_placement = true};
+
 int bulk_expire_queued(struct tx *tx, const struct quota *quota, struct error *err)
 {
-    DB_RUN(tx,
-           BULK_LIST
-           " INDEXED BY jobs_by_tenant WHERE tenant = ?3 AND quota = ?4 AND state = 'queued'"
-           " AND id >= (SELECT min(id) FROM jobs WHERE state = 'queued')",
-           BULK_VALUES(tx, JOB_EXPIRED), db_text(quota->tenant), db_text(quota->id));
-    return bulk_begin(tx, err);
+    return steps_begin_unasked(tx, &quota_expiry_steps,
+                               json_pack("{ss ss sI}", "tenant", quota->tenant, "quota", quota->id,
+                                         "after", (json_int_t)bulk_before_open_jobs(tx)),
+                               err);
 }

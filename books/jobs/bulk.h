@@ -1,23 +1,30 @@
-/* Ending many jobs at once: a group's, a user's, or those of a quota or a reservation. They are
- * listed in one step, and end in steps short enough that other writes can come between. Until all
- * have, no job is placed. Those of a group that never ran share one notice. */
+/* Doing one thing to many jobs, in steps: a group's, a user's, or those of a quota or a
+ * reservation. Those of a group that end without having run share one notice. */
 #pragma once
 
+#include "books/core/steps.h"
 #include "books/jobs/jobs.h"
 
-/* Begins a statement that lists open jobs, up to its WHERE. It takes BULK_VALUES first. */
-#define BULK_LIST "INSERT OR IGNORE INTO ending_jobs (list, state, job) SELECT ?1, ?2, id FROM jobs"
-#define BULK_VALUES(tx, state) db_int((tx)->size), db_text(job_life_cycle.names[state])
+/* Ends a query of jobs whose ?1 is `after`. */
+#define BULK_NEXT " AND id > ?1 ORDER BY id LIMIT 1000"
 
-/* Call right after that statement. Ends as many as make one step. */
-int bulk_begin(struct tx *tx, struct error *err);
+struct bulk {
+    /* The next jobs along an index: each one's id, and whether to act on it. Those that are passed
+     * over are rows too, so that a step is short however many there are. */
+    struct db_rows (*select)(struct request *req, const json_t *state, int64_t after);
+    int (*act)(struct tx *tx, const struct job *job, json_t *state, struct error *err);
+};
 
-/* Whether any are left; and whether any were left since the ledger had that size. */
-bool bulk_is_pending(struct tx *tx);
-bool bulk_was_left(struct tx *tx, int64_t size_before);
+/* Takes a step. `state` may name a `tenant`, whose tree's arrays are then entered first. It gains
+ * `jobs`, the number acted on. */
+enum step_outcome bulk_step(struct request *req, const struct bulk *bulk, json_t *state);
 
-/* The input that ends some more. */
-int books_end_more(struct tx *tx, struct error *err);
+/* Two ways to act. A placed job is not expired, but told to stop as its reservation has ended. */
+int bulk_cancel(struct tx *tx, const struct job *job, json_t *state, struct error *err);
+int bulk_expire(struct tx *tx, const struct job *job, json_t *state, struct error *err);
+
+/* An `after` to start from: no job up to it is open. */
+int64_t bulk_before_open_jobs(struct tx *tx);
 
 /* Ends the jobs that are still queued on a quota that has ended. */
 int bulk_expire_queued(struct tx *tx, const struct quota *quota, struct error *err);

@@ -12,6 +12,10 @@ struct job_run {
     struct job_run *next;
 };
 
+/* What entering its jobs needs of a run, kept between steps. The second borrows from the JSON. */
+json_t *job_run_to_json(const struct job_run *run);
+struct job_run job_run_from_json(json_t *json);
+
 /* Reservations or quotas, in the order to try them. Holds only grow within an array, so one that
  * cannot take a job of it can take no later one either. */
 struct candidates {

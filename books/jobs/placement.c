@@ -2,8 +2,8 @@
 
 #include "api/crypto/hash.h"
 #include "books/core/ledger.h"
+#include "books/core/steps.h"
 #include "books/jobs/attempts.h"
-#include "books/jobs/bulk.h"
 #include "books/jobs/offers.h"
 #include "books/jobs/open_gpus.h"
 #include "books/jobs/work_days.h"
@@ -19,7 +19,7 @@
 static int check_job(struct tx *tx, const struct placement *placement, struct job *job,
                      struct error *err)
 {
-    if (bulk_is_pending(tx))
+    if (steps_hold_placement(tx))
         return fail_illegal(err, "Jobs are still to be ended.");
     if (!job_load(tx, placement->job, job) || job->state != JOB_QUEUED || job->held_until_s != NONE)
         return fail_illegal(err, "The job is not queued, or a restore holds it.");

@@ -2,17 +2,12 @@
 
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
-#include "books/jobs/groups.h"
 
 #define ARRAY_MAX 10000
 #define ARRAY_MAX_BYTES 16777216 /* of the jobs' commands and environments together */
 
-struct spec_json {
-    struct db_value secrets, command, env;
-};
-
-static void job_insert(struct tx *tx, const struct job_run *run, const struct spec_json *json,
-                       int64_t array_index)
+void submission_enter_job(struct tx *tx, const struct job_run *run, const struct spec_json *json,
+                          int64_t array_index)
 {
     const struct job_spec *spec = &run->spec;
     const struct quote *quote = &run->quote;
@@ -48,16 +43,19 @@ static void job_insert(struct tx *tx, const struct job_run *run, const struct sp
     offers_store(tx, id, &quote->offers);
 }
 
-int64_t submission_enter(struct tx *tx, const struct submission *submission, int64_t count)
+int64_t submission_enter_first(struct tx *tx, const struct submission *submission)
 {
     const struct job_spec *spec = &submission->spec;
     struct spec_json json = {db_json(tx, spec->secrets), db_json(tx, spec->command),
                              db_json(tx, spec->env)};
-    int64_t first = tx->size, index = 0;
-    for (const struct job_run *run = submission->runs; run; run = run->next)
-        for (int64_t end = min64(index + run->count, count); index < end; index++)
-            job_insert(tx, run, &json, submission->is_array ? index : NONE);
-    return first;
+    int64_t id = tx->size;
+    submission_enter_job(tx, submission->runs, &json, submission->is_array ? 0 : NONE);
+    return id;
+}
+
+size_t submission_job_bytes(const struct request *req)
+{
+    return json_dumpb(req->body, NULL, 0, JSON_COMPACT);
 }
 
 static int read_array(struct request *req, struct submission *array)
@@ -67,7 +65,7 @@ static int read_array(struct request *req, struct submission *array)
     if (job_spec_read(req, &array->spec) < 0 ||
         READ_FIELDS(size, &req->err, field_int("array", &array->count, 1, ARRAY_MAX)) < 0)
         return -1;
-    if (json_dumpb(req->body, NULL, 0, JSON_COMPACT) * (size_t)array->count > ARRAY_MAX_BYTES)
+    if (submission_job_bytes(req) * (size_t)array->count > ARRAY_MAX_BYTES)
         return fail_on(
             &req->err, ERROR_REFUSED, "too_many", "array",
             "An array's jobs may take %d MiB together. Submit fewer at a time, or shorten "
@@ -94,23 +92,11 @@ static int post_job(struct request *req)
     struct submission job;
     if (submission_admit(req, false, &job) < 0)
         return -1;
-    return reply_view(req, 201, &job_detail_view, db_int(submission_enter(req->tx, &job, 1)));
-}
-
-static int post_array(struct request *req)
-{
-    struct submission array;
-    if (submission_admit(req, true, &array) < 0)
-        return -1;
-    json_auto_t *first =
-        view_get(req->tx, &job_view, db_int(submission_enter(req->tx, &array, array.count)));
-    json_t *group = group_to_json(req->tx, &req->actor, array.spec.group);
-    json_object_set(group, "warning", json_object_get(first, "warning"));
-    return reply(req, 201, group);
+    return reply_view(req, 201, &job_detail_view, db_int(submission_enter_first(req->tx, &job)));
 }
 
 const struct route submission_writes[] = {
     {"POST", "/v1/jobs", ROLES_TENANT, post_job, JOB_MAX_BYTES},
-    {"POST", "/v1/groups", ROLES_TENANT, post_array, JOB_MAX_BYTES},
+
     {0},
 };

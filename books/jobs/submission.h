@@ -1,4 +1,4 @@
-/* Accepting a job, or an array of them in one step: all or none. */
+/* Accepting a job, or an array of them: all or none. */
 #pragma once
 
 #include "books/jobs/holds.h"
@@ -14,5 +14,17 @@ struct submission {
 
 /* Reads the body, and takes the holds. */
 int submission_admit(struct request *req, bool is_array, struct submission *submission);
-/* Enters its first `count` jobs. The first one's id is returned. */
-int64_t submission_enter(struct tx *tx, const struct submission *submission, int64_t count);
+/* Enters its first job, and returns the id. */
+int64_t submission_enter_first(struct tx *tx, const struct submission *submission);
+
+/* The parts of a spec that are stored as JSON. */
+struct spec_json {
+    struct db_value secrets, command, env;
+};
+
+/* Enters one job of the run, whose holds are taken. `array_index` may be NONE. */
+void submission_enter_job(struct tx *tx, const struct job_run *run, const struct spec_json *json,
+                          int64_t array_index);
+
+/* About what each job of the request takes up. */
+size_t submission_job_bytes(const struct request *req);

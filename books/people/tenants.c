@@ -8,8 +8,6 @@
 #include "common/money.h"
 #include "policy/shape.h"
 
-#define TENANT_DEPTH_MAX 8
-
 struct tenant {
     const char *id, *name, *category, *parent, *region, *state;
     int64_t shares, max_gpus;

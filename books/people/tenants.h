@@ -3,6 +3,8 @@
 
 #include "books/core/books.h"
 
+#define TENANT_DEPTH_MAX 8
+
 /* Makes a tenant at the top of a tree, whose users can do nothing until it is admitted. */
 int tenant_create_pending(struct tx *tx, const char *id, const char *name, const char *category,
                           struct error *err);

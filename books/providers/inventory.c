@@ -1,10 +1,11 @@
-/* A cluster's inventory, which each publication replaces whole. An open attempt keeps its GPUs
- * until it closes: it runs on through a drain, and is told to stop if a node fails or goes. */
+#include "books/providers/inventory.h"
+
 #include "api/limits.h"
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "books/jobs/attempts.h"
 #include "books/providers/fleet_days.h"
+#include "books/providers/nodes.h"
 #include "policy/shape.h"
 
 #define INVENTORY_MAX_BYTES 4194304
@@ -14,6 +15,7 @@ struct cluster {
     json_t *features, *nodes;
     int64_t max_time_limit_s;
     bool extendable, chooses_nodes;
+    bool keeps_other_nodes;
 };
 
 const struct view cluster_view = {
@@ -33,53 +35,23 @@ static const struct view node_view = {
     .from = "nodes",
 };
 
-json_t *cluster_to_json(struct tx *tx, const char *provider, const char *cluster)
+/* As text, since there may be thousands of nodes. */
+bool cluster_reply(struct request *req, const char *provider, const char *cluster)
 {
+    struct tx *tx = req->tx;
+    struct buf *out = &req->reply;
     struct selection one = select_from(tx, &cluster_view), nodes = select_from(tx, &node_view);
     select_where(&one, "provider = ?", db_text(provider));
     select_where(&one, "id = ?", db_text(cluster));
     select_where(&nodes, "provider = ?", db_text(provider));
     select_where(&nodes, "cluster = ?", db_text(cluster));
-    json_t *json = select_one(&one);
-    if (json)
-        json_object_set_new(json, "nodes", select_all(&nodes));
-    return json;
-}
-
-static int add_node(struct tx *tx, const struct cluster *cluster, json_t *json, struct error *err)
-{
-    static const char *const states[] = {"up", "draining", "down", NULL};
-    const char *name, *model, *fabric = NULL, *state = "up";
-    int64_t gpus;
-    if (READ_FIELDS(json, err, field_name("name", &name), field_id("model", &model),
-                    field_int("gpus", &gpus, 0, NODE_GPUS_MAX),
-                    optional(field_name("fabric", &fabric)),
-                    optional(field_choice("state", &state, states))) < 0)
-        return -1;
-    if (!DB_GET(tx, "SELECT 1 FROM models WHERE id = ?1", db_text(model)))
-        return fail_on(err, ERROR_REFUSED, "unknown_model", "model",
-                       "No rate names the model `%s`. Check it against `gpupool rates list`, or "
-                       "ask an administrator to add its rate.",
-                       model);
-    if (!DB_RUN(tx,
-                "INSERT INTO nodes (provider, cluster, name, model, gpus, fabric, state)"
-                " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING",
-                db_text(cluster->provider), db_text(cluster->id), db_text(name), db_text(model),
-                db_int(gpus), db_text(fabric), db_text(state)))
-        return fail_field(err, "name", "The node `%s` is listed twice with the model `%s`.", name,
-                          model);
-    return 0;
-}
-
-static void count_nodes(struct tx *tx, const struct cluster *cluster)
-{
-    DB_RUN(tx, "DELETE FROM node_kinds WHERE provider = ?1 AND cluster = ?2",
-           db_text(cluster->provider), db_text(cluster->id));
-    DB_RUN(tx,
-           "INSERT INTO node_kinds (model, provider, cluster, fabric, gpus, nodes)"
-           " SELECT model, provider, cluster, coalesce(fabric, ''), gpus, count(*) FROM nodes"
-           " WHERE provider = ?1 AND cluster = ?2 GROUP BY model, fabric, gpus",
-           db_text(cluster->provider), db_text(cluster->id));
+    if (!select_text(&one, out))
+        return false;
+    req->status = 200;
+    reply_open_member(req, "nodes");
+    select_all_text(&nodes, out);
+    buf_putc(out, '}');
+    return true;
 }
 
 /* Where the provider chooses the nodes, only it knows which attempts a failure struck. */
@@ -100,20 +72,12 @@ static void stop_stranded(struct tx *tx, const struct cluster *cluster)
 static int cluster_publish(struct tx *tx, const struct cluster *cluster, struct error *err)
 {
     fleet_days_before_change(tx, cluster->provider, cluster->id);
-    DB_RUN(tx, "DELETE FROM nodes WHERE provider = ?1 AND cluster = ?2", db_text(cluster->provider),
-           db_text(cluster->id));
-    for (size_t i = 0; i < json_array_size(cluster->nodes); i++)
-        if (add_node(tx, cluster, json_array_get(cluster->nodes, i), err) < 0)
-            return fail_in_item(err, "nodes", i);
-    count_nodes(tx, cluster);
+    struct node_totals totals;
+    if (nodes_store(tx, cluster->provider, cluster->id, cluster->nodes, cluster->keeps_other_nodes,
+                    &totals, err) < 0)
+        return -1;
     fleet_days_after_change(tx, cluster->provider, cluster->id);
 
-    int64_t node_count = 0, gpus = 0;
-    DB_GET(tx,
-           "SELECT count(DISTINCT name), coalesce(sum(gpus), 0) FROM nodes"
-           " WHERE provider = ?1 AND cluster = ?2",
-           db_text(cluster->provider), db_text(cluster->id), into_int(&node_count),
-           into_int(&gpus));
     DB_CHANGE_ONE(
         tx,
         "INSERT INTO clusters (provider, id, region, features, node_count, gpus, updated_at,"
@@ -122,12 +86,12 @@ static int cluster_publish(struct tx *tx, const struct cluster *cluster, struct 
         " SET region = ?3, features = excluded.features, node_count = ?5, gpus = ?6,"
         " updated_at = ?7, max_time_limit_s = ?8, extendable = ?9, chooses_nodes = ?10",
         db_text(cluster->provider), db_text(cluster->id), db_text(cluster->region),
-        db_json(tx, cluster->features), db_int(node_count), db_int(gpus), db_int(tx->now_s),
-        db_int(cluster->max_time_limit_s), db_int(cluster->extendable),
+        db_json(tx, cluster->features), db_int(totals.machines), db_int(totals.gpus),
+        db_int(tx->now_s), db_int(cluster->max_time_limit_s), db_int(cluster->extendable),
         db_int(cluster->chooses_nodes));
     LEDGER_APPEND(tx, "cluster", entry_text("provider", cluster->provider),
                   entry_text("cluster", cluster->id), entry_text("region", cluster->region),
-                  entry_int("node_count", node_count), entry_int("gpus", gpus));
+                  entry_int("node_count", totals.machines), entry_int("gpus", totals.gpus));
     if (!cluster->chooses_nodes)
         stop_stranded(tx, cluster);
     return 0;
@@ -153,7 +117,29 @@ static int put_cluster(struct request *req)
         return -1;
     if (cluster_publish(req->tx, &cluster, &req->err) < 0)
         return -1;
-    return reply(req, 200, cluster_to_json(req->tx, cluster.provider, cluster.id));
+    cluster_reply(req, cluster.provider, cluster.id);
+    return 0;
+}
+
+int cluster_amend(struct tx *tx, const char *provider, const char *id, json_t *changes,
+                  struct error *err)
+{
+    struct cluster cluster = {provider, id, .max_time_limit_s = NONE, .extendable = true,
+                              .keeps_other_nodes = true};
+    const char *features = "[]";
+    DB_GET(tx,
+           "SELECT region, features, max_time_limit_s, extendable, chooses_nodes FROM clusters"
+           " WHERE provider = ?1 AND id = ?2",
+           db_text(provider), db_text(id), into_text(&cluster.region), into_text(&features),
+           into_int(&cluster.max_time_limit_s), into_bool(&cluster.extendable),
+           into_bool(&cluster.chooses_nodes));
+    json_auto_t *feature_list = json_loads(features, 0, NULL);
+    cluster.features = feature_list;
+    struct field region = field_name("region", &cluster.region);
+    if (READ_FIELDS(changes, err, cluster.region ? optional(region) : region,
+                    field_array("nodes", &cluster.nodes, 0, NODES_MAX)) < 0)
+        return -1;
+    return cluster_publish(tx, &cluster, err);
 }
 
 const struct route cluster_writes[] = {

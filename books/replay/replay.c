@@ -6,8 +6,8 @@
 #include "api/signing/signature.h"
 #include "books/core/ledger.h"
 #include "books/core/request.h"
+#include "books/core/steps.h"
 #include "books/core/timers.h"
-#include "books/jobs/bulk.h"
 #include "books/jobs/idleness.h"
 #include "books/jobs/placement.h"
 #include "books/jobs/preemption.h"
@@ -97,6 +97,15 @@ static int apply_request(struct tx *tx, const struct signed_request *request, st
     if (result < 0)
         return fail_entry(err, "The books refuse this request: %s", req.err.detail);
     return 0;
+}
+
+static int apply_step(struct tx *tx, int (*input)(struct request *), struct error *err)
+{
+    struct request req = {.tx = tx};
+    error_set(&req.err, ERROR_REFUSED, "not_due", "", "No work that can be dropped is next.");
+    int result = input(&req);
+    request_release(&req);
+    return result < 0 ? fail_entry(err, "The books refuse this step: %s", req.err.detail) : 0;
 }
 
 static int apply_placement(struct tx *tx, json_t *entry, struct error *err)
@@ -196,8 +205,8 @@ static int apply_input(struct replay *replay, json_t *entry, const struct signed
         return apply_request(&tx, request, err);
     if (text_equal(type, "placement"))
         return apply_placement(&tx, entry, err);
-    if (text_equal(type, "ending"))
-        return books_end_more(&tx, err);
+    if (text_equal(type, "step") || text_equal(type, "steps_dropped"))
+        return apply_step(&tx, text_equal(type, "step") ? books_step : books_give_up, err);
     if (text_equal(type, "idleness"))
         return apply_idleness(&tx, entry, err);
     if (text_equal(type, "preemption"))

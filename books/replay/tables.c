@@ -15,6 +15,7 @@ route_table write_routes = {
     usage_writes,
     accelerator_writes,
     application_writes,
+    array_writes,
     award_writes,
     bid_writes,
     clock_writes,
@@ -42,7 +43,7 @@ route_table write_routes = {
     registration_writes,
     reservation_writes,
     tenant_writes,
-        user_job_writes,
+    user_job_writes,
     user_writes,
     verification_writes,
     vote_writes,
@@ -68,6 +69,27 @@ const struct timer_kind *const timer_kinds[] = {
     &registration_end_timer,
     &reservation_timer,
     &restore_end_timer,
+    NULL,
+};
+
+extern const struct step_kind array_steps, group_cancel_steps, inventory_import_steps,
+    quota_expiry_steps, quota_import_steps, rate_import_steps, release_steps,
+    reservation_expiry_steps, tenant_import_steps, user_cancel_steps, user_confirm_steps,
+    user_count_steps;
+
+const struct step_kind *const step_kinds[] = {
+    &array_steps,
+    &group_cancel_steps,
+    &inventory_import_steps,
+    &quota_expiry_steps,
+    &quota_import_steps,
+    &rate_import_steps,
+    &release_steps,
+    &reservation_expiry_steps,
+    &tenant_import_steps,
+    &user_cancel_steps,
+    &user_confirm_steps,
+    &user_count_steps,
     NULL,
 };
 

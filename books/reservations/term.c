@@ -1,5 +1,6 @@
 #include "books/reservations/term.h"
 
+#include "api/json/get.h"
 #include "books/core/timers.h"
 #include "books/jobs/bulk.h"
 #include "books/quotas/quotas.h"
@@ -16,16 +17,31 @@ int reservation_open(struct tx *tx, struct reservation *r, struct error *err)
     return quota_post(tx, r->quota, hold, err);
 }
 
-static int end_jobs(struct tx *tx, const char *reservation, struct error *err)
+static struct db_rows select_bound(struct request *req, const json_t *state, int64_t after)
 {
-    DB_RUN(tx, BULK_LIST " WHERE reservation = ?3 AND ended_at IS NULL",
-           BULK_VALUES(tx, JOB_EXPIRED), db_text(reservation));
-    return bulk_begin(tx, err);
+    return DB_QUERY(req->tx,
+                    "SELECT id, 1 FROM jobs WHERE reservation = ?2 AND ended_at IS NULL" BULK_NEXT,
+                    db_int(after), db_text(json_get_text(state, "reservation")));
+}
+
+static enum step_outcome expire_bound(struct request *req, json_t *state)
+{
+    return bulk_step(req, &(const struct bulk){select_bound, bulk_expire}, state);
+}
+
+const struct step_kind reservation_expiry_steps = {"reservation_expiry", expire_bound,
+                                                   .holds_placement = true};
+
+static int end_jobs(struct tx *tx, const struct reservation *r, struct error *err)
+{
+    return steps_begin_unasked(tx, &reservation_expiry_steps,
+                               json_pack("{ss ss}", "tenant", r->tenant, "reservation", r->id),
+                               err);
 }
 
 int reservation_close(struct tx *tx, struct reservation *r, struct error *err)
 {
-    if (end_jobs(tx, r->id, err) < 0 || !reservation_load(tx, r->id, r))
+    if (end_jobs(tx, r, err) < 0 || !reservation_load(tx, r->id, r))
         return -1;
     if (tx->now_s < r->ends_at_s) {
         enum reservation_state before = reservation_state(tx, r);

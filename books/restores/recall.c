@@ -159,9 +159,10 @@ static int enter_job(struct tx *tx, const struct record *r, struct job *job, str
     if (!DB_GET(tx, "SELECT 1 FROM clusters WHERE provider = ?1 AND id = ?2 AND gpus >= ?3",
                 db_text(where->provider), db_text(where->cluster), db_int(r->spec.gpus)) ||
         !find_terms(tx, r, &run) ||
-        !job_load(tx,
-                  submission_enter(tx, &(struct submission){run.spec, .count = 1, .runs = &run}, 1),
-                  job))
+        !job_load(
+            tx,
+            submission_enter_first(tx, &(struct submission){run.spec, .count = 1, .runs = &run}),
+            job))
         return fail_with(
             err, ERROR_REFUSED, "not_chargeable",
             "The pool has no cluster, rate, tenant or quota for this attempt. Ask an administrator "

@@ -47,14 +47,3 @@ bool restore_confirm_job(struct tx *tx, int64_t job)
     LEDGER_APPEND(tx, "job_confirmed", entry_job(job));
     return true;
 }
-
-static int release_jobs(struct tx *tx, const char *subject, struct error *err)
-{
-    (void)subject, (void)err;
-    DB_RUN(tx, "UPDATE jobs SET held_until = NULL WHERE state IN ('queued', 'assigned', 'running')"
-               " AND held_until IS NOT NULL");
-    LEDGER_APPEND(tx, "restore_ended", entry_time("until", tx->now_s));
-    return 0;
-}
-
-const struct timer_kind restore_end_timer = {TIMER_RESTORE_END, release_jobs};

@@ -24,6 +24,7 @@ struct call {
 
     struct write write;
     struct turn write_turn;
+    struct error trial_refusal;
 
     struct read read;
     struct queued_read queued_read;
@@ -39,6 +40,11 @@ struct call {
 /* Runs the route, which is a read, and answers. */
 void call_read(struct call *call);
 void call_release_read(struct call *call);
+
+bool call_needs_trial(const struct call *call);
+
+/* On a reader's thread. A dry run then has its answer. */
+void call_run_trial(void *call);
 
 /* Once it is over. */
 void call_record(const struct call *call);

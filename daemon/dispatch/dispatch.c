@@ -88,31 +88,6 @@ static int count_signed(struct call *call)
                      : 0;
 }
 
-static int await_turn(struct call *call)
-{
-    const struct dispatcher *dispatcher = call->dispatcher;
-    const struct party *party = &call->caller.party;
-
-    if (call->write.kind == ROUTE_READ) {
-        if (fair_queue_check_room(read_queue_turns(dispatcher->reads), party, &call->err) < 0)
-            return -1;
-        call_read(call);
-        return 0;
-    }
-    call->write.owner = call;
-    call->write.route = call->route;
-    memcpy(call->write.params, call->params, sizeof call->params);
-    return writer_submit(dispatcher->writer, &call->write, party, &call->write_turn, &call->err);
-}
-
-static void on_signature_checked(void *context)
-{
-    struct call *call = context;
-
-    if (!call->key || count_signed(call) < 0 || await_turn(call) < 0)
-        http_refuse(call->exchange, &call->err);
-}
-
 static void on_write_answered(struct write *write)
 {
     struct call *call = write->owner;
@@ -123,6 +98,48 @@ static void on_write_answered(struct write *write)
     http_reply(call->exchange, write->status,
                write->status < ERROR_MALFORMED ? JSON_CONTENT_TYPE : PROBLEM_CONTENT_TYPE,
                write->reply, strlen(write->reply));
+}
+
+static int submit_write(struct call *call)
+{
+    call->write.route = call->route;
+    memcpy(call->write.params, call->params, sizeof call->params);
+    return writer_submit(call->dispatcher->writer, &call->write, &call->caller.party,
+                         &call->write_turn, &call->err);
+}
+
+static void on_trial_done(void *context)
+{
+    struct call *call = context;
+    if (call->write.reply)
+        on_write_answered(&call->write);
+    else if (submit_write(call) < 0)
+        http_refuse(call->exchange, &call->err);
+}
+
+static int await_turn(struct call *call)
+{
+    struct read_queue *reads = call->dispatcher->reads;
+    const struct party *party = &call->caller.party;
+    if (call->write.kind != ROUTE_READ && !call_needs_trial(call))
+        return submit_write(call);
+    if (fair_queue_check_room(read_queue_turns(reads), party, &call->err) < 0)
+        return -1;
+    if (call->write.kind == ROUTE_READ) {
+        call_read(call);
+    } else {
+        call->queued_read = (struct queued_read){call_run_trial, on_trial_done, call};
+        read_queue_add(reads, party, &call->queued_read);
+    }
+    return 0;
+}
+
+static void on_signature_checked(void *context)
+{
+    struct call *call = context;
+
+    if (!call->key || count_signed(call) < 0 || await_turn(call) < 0)
+        http_refuse(call->exchange, &call->err);
 }
 
 static void *begin_call(void *context, struct http_exchange *exchange,
@@ -139,6 +156,7 @@ static void *begin_call(void *context, struct http_exchange *exchange,
     call->http = request;
     call->check.context = call;
     call->route = found.route;
+    call->write.owner = call;
     call->write.kind = found.kind;
     call->write.entry = NONE;
     call->caller.party = party_of(address, address);
@@ -172,6 +190,7 @@ static void release_call(void *state)
     call_record(call);
     call_release_read(call);
     free(call->write.reply);
+    json_decref(call->write.parsed_body);
     arena_free(&call->arena);
     free(call);
 }

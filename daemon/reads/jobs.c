@@ -1,6 +1,6 @@
 /* Jobs, within the caller's reach. */
 #include "books/jobs/jobs.h"
-#include "books/jobs/groups.h"
+#include "books/jobs/group_sums.h"
 #include "daemon/reads/query.h"
 
 /* Finding a user's or a quota's jobs by way of the tenant spares every submission two indexes.
@@ -51,8 +51,7 @@ static int get_group(struct request *req)
 {
     if (READ_QUERY(req) < 0)
         return -1;
-    json_t *group = group_to_json(req->tx, &req->actor, req->params[0]);
-    return group ? reply(req, 200, group) : not_found(&req->err, "", "group", req->params[0]);
+    return group_reply(req, req->params[0]);
 }
 
 const struct route job_reads[] = {

@@ -1,5 +1,6 @@
 /* Providers, their clusters, and the attempts that each cluster's agent must run or stop. */
 #include "api/json/get.h"
+#include "books/providers/inventory.h"
 #include "daemon/reads/query.h"
 
 #define WAIT_MAX_S 60
@@ -63,8 +64,9 @@ static int get_cluster(struct request *req)
 {
     if (require_provider(req) < 0 || READ_QUERY(req) < 0)
         return -1;
-    json_t *json = cluster_to_json(req->tx, req->params[0], req->params[1]);
-    return json ? reply(req, 200, json) : not_found(&req->err, "", "cluster", req->params[1]);
+    return cluster_reply(req, req->params[0], req->params[1])
+               ? 0
+               : not_found(&req->err, "", "cluster", req->params[1]);
 }
 
 static int list_attempts(struct request *req)

@@ -24,6 +24,7 @@ route_table read_routes = {
     quota_reads,
     registration_reads,
     reservation_reads,
+    sheet_reads,
     secret_reads,
     telemetry_reads,
     NULL,

@@ -24,6 +24,7 @@ extern const struct route provider_reads[];
 extern const struct route quota_reads[];
 extern const struct route registration_reads[];
 extern const struct route reservation_reads[];
+extern const struct route sheet_reads[];
 extern const struct route secret_reads[];
 extern const struct route telemetry_reads[];
 

@@ -1,4 +1,5 @@
-/* The GET routes. A read runs on a read-only connection, off the loop, in one short transaction. */
+/* The routes that change nothing. A read runs on a read-only connection, off the loop, in one short
+ * transaction. */
 #pragma once
 
 #include "books/core/request.h"
@@ -21,6 +22,7 @@ struct read {
     struct request req;
     const struct private_key *ledger_key; /* set by the daemon */
     struct view_cache *capacity;          /* the same */
+    const struct signed_request *sent;    /* the same, for a read that has a body */
 
     /* The reply is req.reply, or if `content_type` is set, the stream or else the text. */
     const char *content_type;

@@ -1,6 +1,7 @@
 /* The guards that the daemon adds to the books' own. */
 #include <inttypes.h>
 
+#include "books/jobs/arrays.h"
 #include "daemon/private/evidence.h"
 #include "daemon/private/secrets.h"
 #include "daemon/writer/context.h"
@@ -11,7 +12,8 @@ static int require_queue_room(struct request *req, const char *tenant, int64_t c
     int64_t most = req->writer->queued_jobs_max;
     if (most == NONE)
         return 0;
-    int64_t queued = scheduler_queued_jobs(scheduling_scheduler(req->writer->scheduling), tenant);
+    int64_t queued = scheduler_queued_jobs(scheduling_scheduler(req->writer->scheduling), tenant) +
+                     arrays_jobs_to_come(req->tx, tenant, 0);
     if (queued + count <= most)
         return 0;
     return fail_with(&req->err, ERROR_REFUSED, "too_many_queued",

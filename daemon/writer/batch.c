@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "api/json/json_text.h"
+#include "books/core/steps.h"
 #include "books/core/timers.h"
-#include "books/jobs/bulk.h"
 #include "common/memory.h"
 #include "common/timestamp.h"
 #include "daemon/backups/restored.h"
@@ -18,6 +18,7 @@
 #include "daemon/writer/replies.h"
 #include "daemon/writer/scheduling.h"
 #include "daemon/writer/trusted_clock.h"
+#include "daemon/writer/waiting.h"
 
 #define RETRY_AFTER_FAILURE_S 1
 #define LATE_WAKE_S 60          /* later than this, the daemon has been frozen */
@@ -37,7 +38,9 @@ struct batcher {
     bool may_be_restored; /* until it is known that no restore is pending */
     bool had_outage;      /* agents may have been unable to report since then */
     int64_t in_reach_s;   /* the pool time from which they could */
-    struct arena arena;   /* these two belong to the current input */
+    bool has_steps_left;
+    struct write *waiting; /* for those */
+    struct arena arena;    /* these two belong to the current input */
     struct tx tx;
 };
 
@@ -104,16 +107,16 @@ static int place(struct batcher *batcher, struct error *err)
     return fire_due_timers(batcher, err);
 }
 
-/* Takes a fresh tx, and leaves one. */
-static int end_more_or_place(struct batcher *batcher, struct batch *batch, struct error *err)
+/* Work that began in this batch has had its step. Takes a fresh tx, and leaves one. */
+static int step_and_place(struct batcher *batcher, struct batch *batch, int64_t first_entry,
+                          struct error *err)
 {
     struct tx *tx = &batcher->tx;
-    if (!bulk_is_pending(tx))
-        return place(batcher, err);
-    if (books_end_more(tx, err) < 0 || scheduling_follow(batcher->scheduling, tx, err) < 0)
+    if (steps_are_left(tx, 0, first_entry - 1) &&
+        (waiting_take_step(tx, batcher->waiting, batch->writes, err) < 0 ||
+         scheduling_follow(batcher->scheduling, tx, err) < 0 || fire_due_timers(batcher, err) < 0))
         return -1;
-    batch->is_ending_jobs = true;
-    return begin_input(batcher, err);
+    return steps_hold_placement(tx) ? 0 : place(batcher, err);
 }
 
 static void hear_provider(struct batcher *batcher, const struct request *req)
@@ -133,7 +136,10 @@ static int apply_request(struct batcher *batcher, struct write *write, struct re
     db_control(batcher->db, "SAVEPOINT request");
     if (db_failure(batcher->db, err) < 0)
         return -1;
+    if (write->trial_refusal)
+        req->err = *write->trial_refusal;
     bool accepted =
+        !write->trial_refusal &&
         (write->kind == ROUTE_WRITE ? request_apply : private_apply)(req, &write->request) == 0 &&
         daily_bytes_count(&batcher->daily_bytes, req, write->request.body_length) == 0;
     if (db_failure(batcher->db, err) < 0) {
@@ -225,18 +231,20 @@ static struct writer_context context_of(const struct batcher *batcher)
 static int run_write(struct batcher *batcher, struct write *write, struct error *err)
 {
     struct writer_context context = context_of(batcher);
-    struct request *req = &(struct request){&daemon_admission_hooks, &context, .tx = &batcher->tx,
-                                            .route = write->route};
-
+    struct request *req =
+        &(struct request){&daemon_admission_hooks, &context, .tx = &batcher->tx,
+                          .route = write->route, .parsed_body = write->parsed_body};
     if (batcher->clock.is_in_doubt && confirm_time(batcher, write, err) < 0)
         return -1;
-    if (replies_recall(req->tx, write, batcher->clock.now_s))
+    if (replies_recall(req->tx, write, batcher->clock.now_s)) {
+        write->last_entry = write->entry;
         return 0;
+    }
     if (batcher->clock.is_in_doubt) {
         refuse_in_doubt(batcher, write);
         return 0;
     }
-    int64_t size_before = req->tx->size;
+
     memcpy(req->params, write->params, sizeof req->params);
     int result = apply_request(batcher, write, req, err);
     request_release(req);
@@ -248,7 +256,7 @@ static int run_write(struct batcher *batcher, struct write *write, struct error 
     /* The write may have moved a rehearsal's clock, or a quota's end. */
     if (fire_due_timers(batcher, err) < 0)
         return -1;
-    write->awaits_ending = bulk_was_left(req->tx, size_before);
+    write->last_entry = req->tx->size - 1;
     /* A rehearsal must come out the same however its writes happen to be batched. */
     return req->tx->pool->rehearsal ? place(batcher, err) : 0;
 }
@@ -271,6 +279,8 @@ static int64_t next_wake_s(struct batcher *batcher)
         return NEVER;
     if (batcher->clock.is_in_doubt)
         return batcher->clock.last.real_s + LOOK_AT_CLOCK_S;
+    if (batcher->has_steps_left)
+        return 0;
     int64_t expiry_s =
         min64(evidence_next_expiry_s(&batcher->tx), output_next_expiry_s(&batcher->tx));
     return min64(next_timer(batcher, &timer) ? timer.due_s : NEVER,
@@ -304,7 +314,7 @@ static int run_inputs(struct batcher *batcher, struct batch *batch, struct error
             batch->top_up(batch);
     }
     if (!tx->pool->rehearsal && !batcher->clock.is_in_doubt &&
-        end_more_or_place(batcher, batch, err) < 0)
+        step_and_place(batcher, batch, first_entry, err) < 0)
         return -1;
 
     replies_purge(tx, write_count * PURGED_FOR_EACH_WRITE, batcher->clock.now_s);
@@ -312,7 +322,8 @@ static int run_inputs(struct batcher *batcher, struct batch *batch, struct error
     output_expire(tx);
     if (tx->size > first_entry)
         find_changed_clusters(tx, first_entry, &batch->changed);
-    batch->wake_s = batch->is_ending_jobs ? 0 : next_wake_s(batcher);
+    batcher->has_steps_left = steps_are_left(tx, 0, tx->size);
+    batch->wake_s = next_wake_s(batcher);
     batcher->wake_s = max64(batch->wake_s, batcher->clock.now_s);
     return db_failure(batcher->db, err);
 }
@@ -340,9 +351,9 @@ static enum batch_outcome abandon(struct batcher *batcher, struct batch *batch)
 {
     db_roll_back(batcher->db, "ROLLBACK");
     batcher->scheduling_is_stale = true;
-    batch->is_ending_jobs = false;
     for (struct write *write = batch->writes; write; write = write->next)
         refuse_for_now(write);
+    waiting_turn_away(&batcher->waiting, &batch->writes);
     cluster_notes_clear(&batch->changed);
     batcher->had_outage = true;
     batch->wake_s = batcher->clock.last.real_s + RETRY_AFTER_FAILURE_S;
@@ -375,6 +386,10 @@ enum batch_outcome batch_run(struct batcher *batcher, struct batch *batch, struc
     if (db_failure(batcher->db, err) < 0)
         return commit_surely_failed(batcher->db) ? abandon(batcher, batch) : BATCH_UNKNOWN;
     finish_erasing(batcher, batch);
+    if (batcher->has_steps_left || batcher->waiting)
+        waiting_exchange(&batcher->tx, &batcher->waiting, &batch->writes);
+    if (batcher->clock.is_in_doubt)
+        waiting_turn_away(&batcher->waiting, &batch->writes);
     return BATCH_COMMITTED;
 }
 

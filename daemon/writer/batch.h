@@ -22,14 +22,16 @@ struct write {
     const char *params[ROUTE_PARAMS_MAX];
     struct signed_request request;
     enum route_kind kind;
-    struct hash hash; /* a write's replies_request_hash */
+    struct hash hash;                  /* a write's replies_request_hash */
+    json_t *parsed_body;               /* borrowed; may be NULL */
+    const struct error *trial_refusal; /* the same: see dispatch_trial.c */
 
     int status;
     int64_t entry; /* NONE unless it was accepted */
     bool erases;   /* its answer waits for the write-ahead log to be emptied */
     char *reply;   /* JSON, for the owner to free */
 
-    bool awaits_ending; /* of jobs that it has listed: see books/jobs/bulk.h */
+    int64_t last_entry; /* that it gave rise to, with any timers that it made due */
 
     void *owner;
     struct write *prev, *next;
@@ -53,14 +55,15 @@ bool request_is_about_own_cluster(const struct request *req);
 
 struct batch {
     struct clock_reading clock;
-    struct write *writes;       /* may be empty */
+    /* May be empty. Afterwards it has those that are answered: a write whose work has steps left
+     * comes out of a later batch. */
+    struct write *writes;
     struct cluster_note *heard; /* clusters that their providers have read about */
     /* May be NULL. Called when the last write has run, and may append another. */
     void (*top_up)(struct batch *batch);
 
     struct cluster_note *changed; /* clusters whose agents have something new to do */
     int64_t wake_s;               /* when to run a batch even without writes, or NEVER */
-    bool is_ending_jobs; /* so keep back the writes that await it, and run another at once */
 };
 
 enum batch_outcome {

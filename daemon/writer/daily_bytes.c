@@ -3,6 +3,7 @@
 #include "api/json/get.h"
 #include "books/core/ledger.h"
 #include "books/core/notices.h"
+#include "books/jobs/arrays.h"
 #include "books/people/tenants.h"
 #include "common/timestamp.h"
 
@@ -57,6 +58,9 @@ int daily_bytes_count(struct daily_bytes *bytes, struct request *req, size_t bod
     int64_t added = json_get_integer(bytes->added, party), room = room_for(bytes, req);
     for (const struct entry *entry = tx->first; entry; entry = entry->next)
         added += (int64_t)(entry->length + (text_equal(entry->type, "job") ? body_length : 0));
+    if (text_equal(req->route->pattern, "/v1/groups"))
+        added += arrays_jobs_to_come(tx, req->actor.tenant, tx->cause) *
+                 (int64_t)(tx->last->length + body_length);
     if (added > room)
         return fail_with(
             &req->err, ERROR_REFUSED, "too_much_today",

@@ -95,6 +95,15 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s)
            db_int(write->status), db_int(write->entry), db_text(write->reply));
 }
 
+/* It is among the newest, so no index is needed. */
+void replies_replace(struct tx *tx, int64_t entry, int status, const char *body)
+{
+    DB_RUN(tx,
+           "UPDATE replies SET status = ?2, body = ?3"
+           " WHERE id = (SELECT id FROM replies WHERE entry = ?1 ORDER BY id DESC)",
+           db_int(entry), db_int(status), db_text(body));
+}
+
 void replies_purge(struct tx *tx, int64_t count, int64_t real_s)
 {
     DB_RUN(tx,

@@ -15,3 +15,6 @@ void replies_store(struct tx *tx, const struct write *write, int64_t real_s);
 
 /* Forgets up to `count` replies that have expired. */
 void replies_purge(struct tx *tx, int64_t count, int64_t real_s);
+
+/* Gives the request at that entry the reply that one of its later steps has made. */
+void replies_replace(struct tx *tx, int64_t entry, int status, const char *body);

@@ -9,9 +9,12 @@
 #include "daemon/monitoring/log.h"
 #include "daemon/writer/scheduling_rows.h"
 
+#define JOBS_LOADED_AT_ONCE 2000
+
 struct scheduling {
     struct books *books;
     struct scheduler *scheduler;
+    int64_t loaded_to; /* the last job of a queue that is being loaded, or NONE */
 };
 
 struct scheduling *scheduling_create(struct books *books)
@@ -46,6 +49,8 @@ static int rebuild(struct scheduling *scheduling, bool is_in_step, struct error 
         .is_paced = !tx.pool->rehearsal,
     });
     scheduling_rows_load(fresh, is_in_step ? scheduling->scheduler : NULL, &tx);
+    int64_t loaded_to = scheduling_rows_load_queue(
+        fresh, &tx, 0, is_in_step && !tx.pool->rehearsal ? JOBS_LOADED_AT_ONCE : INT64_MAX);
     if (db_failure(tx.db, err) < 0) {
         scheduler_destroy(fresh);
         return -1;
@@ -54,6 +59,7 @@ static int rebuild(struct scheduling *scheduling, bool is_in_step, struct error 
         scheduler_heard_as(fresh, scheduling->scheduler);
     scheduler_destroy(scheduling->scheduler);
     scheduling->scheduler = fresh;
+    scheduling->loaded_to = loaded_to;
     return 0;
 }
 
@@ -76,7 +82,7 @@ int scheduling_load(struct scheduling *scheduling, struct error *err)
 static bool needs_rebuild(const struct tx *tx)
 {
     for (const struct entry *entry = tx->first; entry; entry = entry->next)
-        if (text_equal(entry->type, "policy") || text_starts_with(entry->type, "restore"))
+        if (text_equal(entry->type, "policy") || text_equal(entry->type, "restore"))
             return true;
     return false;
 }
@@ -102,7 +108,7 @@ struct scheduler *scheduling_scheduler(struct scheduling *scheduling)
 
 int64_t scheduling_wake_s(const struct scheduling *scheduling)
 {
-    return scheduler_wake_s(scheduling->scheduler);
+    return scheduling->loaded_to == NONE ? scheduler_wake_s(scheduling->scheduler) : 0;
 }
 
 static int begin_decision(struct books *books, struct arena *arena, int64_t now_s, struct tx *tx,
@@ -171,6 +177,11 @@ int64_t scheduling_pass(struct scheduling *scheduling, int64_t real_s, struct er
     if (tx_begin(&tx, scheduling->books, &arena, real_s, err) < 0)
         return -1;
 
+    if (scheduling->loaded_to != NONE) {
+        scheduling->loaded_to = scheduling_rows_load_queue(
+            scheduling->scheduler, &tx, scheduling->loaded_to, JOBS_LOADED_AT_ONCE);
+        return db_failure(tx.db, err);
+    }
     int64_t placed = scheduler_pass(scheduling->scheduler, tx.now_s,
                                     &(struct scheduler_actions){place, preempt, scheduling->books});
     return db_failure(tx.db, err) < 0 ? -1 : placed;

@@ -21,7 +21,8 @@ int scheduling_load(struct scheduling *scheduling, struct error *err);
 int scheduling_reload(struct scheduling *scheduling, struct error *err);
 
 /* Follows the entries that a request or a timer appended. Call it inside the batch, once that
- * input's savepoint is released. If it fails, so does the batch. */
+ * input's savepoint is released. After a change of policy, a long queue is loaded again by the next
+ * passes, which place nothing meanwhile. If it fails, so does the batch. */
 int scheduling_follow(struct scheduling *scheduling, struct tx *tx, struct error *err);
 
 /* Notes that a cluster's provider sent a request about it. Outside rehearsals a cluster gets no

@@ -361,11 +361,23 @@ void scheduling_rows_load(struct scheduler *scheduler, const struct scheduler *e
         load_history(loader);
     load_each_number(loader,
                      DB_QUERY(loader, "SELECT id FROM jobs"
-                                      " WHERE state IN ('queued', 'assigned', 'running')"
-                                      " ORDER BY id"),
+                                      " WHERE state IN ('assigned', 'running') ORDER BY id"),
                      load_job);
     load_each_number(loader, DB_QUERY(loader, "SELECT id FROM attempts WHERE closed_at IS NULL"),
                      load_open_attempt);
+}
+
+int64_t scheduling_rows_load_queue(struct scheduler *scheduler, struct tx *tx, int64_t after,
+                                   int64_t most)
+{
+    arena_auto arena = {0};
+    const struct loader *loader = &(struct loader){scheduler, tx->db, &arena};
+    db_rows_auto rows =
+        DB_QUERY(loader, "SELECT id FROM jobs WHERE state = 'queued' AND id > ?1 ORDER BY id",
+                 db_int(after));
+    for (; most > 0 && DB_NEXT(&rows, into_int(&after)); most--, arena_free(&arena))
+        load_job(loader, after);
+    return most > 0 ? NONE : after;
 }
 
 /* Only a pass opens attempts. So if the scheduler has the job placed, that is by its newest. */
@@ -406,6 +418,7 @@ static enum followed_row row_changed_by(const struct entry *entry)
         {"job", ROW_JOB},
         {"job_reordered", ROW_JOB},
         {"job_confirmed", ROW_JOB},
+        {"job_released", ROW_JOB},
         {"job_extended", ROW_JOB},
         {"job_requeued", ROW_JOB},
         {"job_ended", ROW_JOB},

@@ -6,10 +6,15 @@
 #include "books/core/ledger.h"
 #include "policy/explanation.h"
 
-/* Fills a new scheduler. `earlier` is NULL, or has followed every attempt that has closed, which
- * need then not be read. */
+/* Fills a new scheduler, but for its queue. `earlier` is NULL, or has followed every attempt that
+ * has closed, which need then not be read. */
 void scheduling_rows_load(struct scheduler *scheduler, const struct scheduler *earlier,
                           struct tx *tx);
+
+/* Loads up to `most` queued jobs beyond `after`. Returns the last, or NONE if no others are left.
+ */
+int64_t scheduling_rows_load_queue(struct scheduler *scheduler, struct tx *tx, int64_t after,
+                                   int64_t most);
 
 /* Reads again the rows that the tx's entries name. */
 void scheduling_rows_follow(struct scheduler *scheduler, struct tx *tx);

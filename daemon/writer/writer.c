@@ -21,7 +21,7 @@ struct writer {
     struct metrics *metrics;
     struct writer_handler handler;
     pthread_t thread;
-    struct write *kept_back; /* the thread's own */
+
     uv_async_t has_answers;
 
     pthread_mutex_t mutex; /* guards the rest */
@@ -114,28 +114,9 @@ static bool open_next(struct writer *writer, struct open_batch *open, struct wri
     return !stopping;
 }
 
-/* Whoever cancels many jobs may count on their holds being free once the answer comes. */
-static void keep_back(struct writer *writer, struct batch *batch)
-{
-    struct write *write, *next;
-
-    if (!batch->is_ending_jobs) {
-        DL_CONCAT(batch->writes, writer->kept_back);
-        writer->kept_back = NULL;
-        return;
-    }
-    DL_FOREACH_SAFE(batch->writes, write, next)
-    {
-        if (!write->awaits_ending)
-            continue;
-        DL_DELETE(batch->writes, write);
-        DL_APPEND(writer->kept_back, write);
-    }
-}
-
 static void hand_back(struct writer *writer, struct batch *batch)
 {
-    keep_back(writer, batch);
+
     pthread_mutex_lock(&writer->mutex);
     DL_CONCAT(writer->answered, batch->writes);
     DL_CONCAT(writer->changed, batch->changed);
@@ -183,7 +164,7 @@ static void *write_batches(void *context)
         if (read)
             answer(writer, read);
     }
-    assert(!open.batch.writes && !writer->kept_back && !read);
+    assert(!open.batch.writes && !read);
     cluster_notes_clear(&open.batch.heard);
     return NULL;
 }

@@ -77,6 +77,10 @@ def array(stage: Stage, size: int) -> Act:
     return lambda: stage.queue(size)
 
 
+def largest_array(stage: Stage, size: int) -> Act:
+    return lambda: stage.queue(size, env={"SETTINGS": "x" * 1500})
+
+
 def dry_run_over_quotas(stage: Stage, size: int) -> Act:
     stage.pool.add_tenant("part", parent="lab")
     below = stage.pool.add_user("below", "member", tenant="part")
@@ -130,6 +134,24 @@ def changing_a_cap(stage: Stage, size: int) -> Act:
     return lambda: stage.pool.admin.patch("/v1/quotas/other-grant", max_gpus=8)
 
 
+def changing_the_policy(stage: Stage, size: int) -> Act:
+    stage.queue(size)
+
+    def act() -> None:
+        stage.pool.admin.patch("/v1/policy", metering={"stop_grace_seconds": 45})
+        time.sleep(size / 10**5)
+    return act
+
+
+def suspending(stage: Stage, size: int) -> Act:
+    stage.queue(size)
+
+    def act() -> None:
+        do(stage.manager, "PATCH", f"/v1/users/{stage.member.id}", {"state": "suspended"})
+        do(stage.manager, "POST", f"/v1/users/{stage.member.id}/cancel-jobs")
+    return act
+
+
 def varied_queue(stage: Stage, size: int) -> Act:
     """The work is a hundred more submissions, each of which starts a pass."""
     others = [f"other-{number}" for number in range(7)]
@@ -170,6 +192,17 @@ def inventory(stage: Stage, size: int) -> Act:
                       {"region": "south", "nodes": nodes})
 
 
+def import_of_nodes(stage: Stage, size: int) -> Act:
+    rows = [inventory_row("main", number) for number in range(size)]
+    return lambda: do(stage.cloud, "POST", "/v1/imports/inventory", {"rows": rows})
+
+
+def import_of_quotas(stage: Stage, size: int) -> Act:
+    rows = [{"id": f"q{number}", "tenant": "lab", "gpu_hours": 1,
+             "ends_at": stamp(stage.pool.now + 30 * DAY)} for number in range(size)]
+    return lambda: do(stage.pool.admin, "POST", "/v1/imports/quotas", {"rows": rows})
+
+
 def import_of_tenants(stage: Stage, size: int) -> Act:
     rows = [{"id": f"t{number}", "name": "New", "category": "startup"} for number in range(size)]
     return lambda: do(stage.pool.admin, "POST", "/v1/imports/tenants", {"rows": rows})
@@ -200,19 +233,24 @@ def secret_during_a_backup(stage: Stage, size: int) -> Act:
 # Each with its larger size.
 CASES: dict[str, tuple[Callable[[Stage, int], Act], int]] = {
     "an array, jobs": (array, 10000),
+    "an array with 1.5 KB of `env`": (largest_array, 10000),
     "a dry run of an array that takes a quota for each job": (dry_run_over_quotas, 1000),
     "a booking, after so many were cancelled": (booking_after_cancelled, 4000),
     "placing an array under `max_gpus`": (placing_under_a_cap, 4000),
-    "cancelling a group": (cancelling, 10000),
+    "cancelling a group": (cancelling, 100000),
+    "suspending a user, and cancelling its jobs": (suspending, 100000),
     "a quota ends with jobs queued": (expiry, 100000),
     "changing `max_gpus`, beside another tenant's queue": (changing_a_cap, 100000),
+    "changing the policy, with jobs queued": (changing_the_policy, 100000),
     "replacing a secret during a backup of so many jobs": (secret_during_a_backup, 10000),
     "100 submissions beside jobs that all differ": (varied_queue, 4000),
     "`job list`": (listing, 100000),
     "the export by tenant, months": (export_by_tenant, 60),
     "an inventory, nodes": (inventory, 20000),
     "an import of clusters of one node": (import_of_clusters, 20000),
+    "an import of one cluster's nodes": (import_of_nodes, 20000),
     "an import of tenants": (import_of_tenants, 20000),
+    "an import of quotas": (import_of_quotas, 20000),
     "an import of empty rows, refused": (empty_rows, 2700000),
 }
 

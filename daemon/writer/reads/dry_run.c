@@ -46,7 +46,7 @@ static int try_write(struct request *req, bool is_array)
 
     struct job job;
     struct explanation explanation;
-    if (!job_load(tx, submission_enter(tx, &submission, 1), &job) ||
+    if (!job_load(tx, submission_enter_first(tx, &submission), &job) ||
         !scheduling_rows_explain(request_scheduler(req), tx, job.id, &explanation))
         return fail_system(&req->err, "The job that was tried could not be read back.");
 

@@ -7,6 +7,7 @@
 #include "daemon/writer/context.h"
 #include "daemon/writer/reads/wording.h"
 #include "daemon/writer/reads/writer_reads.h"
+#include "daemon/writer/scheduling_rows.h"
 
 /* The scheduler knows no instance types, so it may suggest a size that cannot be ordered. Fewer
  * GPUs are rounded down to one that can, and the rest are dropped. */
@@ -88,7 +89,9 @@ static json_t *why_queued(struct request *req, const struct job *job)
                                  "since that was made. It waits until %s, "
                                  "unless you cancel it or let it go with `gpupool job confirm`.",
                                  timestamp_text(job->held_until_s).s));
-    if (!explain_queued(request_scheduler(req), job->id, req->tx->now_s, &explanation))
+    /* After a change of policy, the scheduler may not have loaded it yet. */
+    if (!explain_queued(request_scheduler(req), job->id, req->tx->now_s, &explanation) &&
+        !scheduling_rows_explain(request_scheduler(req), req->tx, job->id, &explanation))
         return NULL;
     return why_to_json(req->tx, job, &explanation);
 }

@@ -3,7 +3,7 @@
 #include "api/json/json_text.h"
 #include "daemon/monitoring/log.h"
 
-route_table writer_read_routes = {why_reads, share_reads, dry_run_reads, sheet_reads, NULL};
+route_table writer_read_routes = {why_reads, share_reads, dry_run_reads, NULL};
 
 /* A dry run goes the very way of the write, so it has the same reply or the same refusal. */
 static int try_write(struct request *req, struct signed_request signed_request)

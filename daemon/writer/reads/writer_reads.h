@@ -11,7 +11,7 @@
 #include "daemon/writer/scheduling.h"
 
 extern route_table writer_read_routes;
-extern const struct route dry_run_reads[], share_reads[], sheet_reads[], why_reads[];
+extern const struct route dry_run_reads[], share_reads[], why_reads[];
 
 static inline struct scheduler *request_scheduler(struct request *req)
 {

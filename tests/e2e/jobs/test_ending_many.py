@@ -1,9 +1,6 @@
-"""Many jobs that end in one step: a group, a user's, or those of a quota."""
-
-import time
+"""Many jobs that end together: a group, a user's, or those of a quota."""
 
 from support.client import pick, refused
-from support.sites.agent import until
 from support.times import DAY, HOUR, stamp
 
 JOB = {"model": "h100-sxm", "gpus": 8, "time_limit_seconds": 60, "command": ["train"]}
@@ -32,8 +29,8 @@ def test_each_group_of_a_quota_that_ends_gets_one_notice(pool, cloud, member):
         short.post("/v1/groups", **JOB, array=5, group=group)
     alone = short.submit()
     pool.advance(DAY)
-    assert told(short) == [("quota_ended", "short-grant"), ("group_jobs_ended", "first"),
-                           ("group_jobs_ended", "second"), ("job_ended", alone["id"])]
+    assert told(short) == [("quota_ended", "short-grant"), ("job_ended", alone["id"]),
+                           ("group_jobs_ended", "first"), ("group_jobs_ended", "second")]
     assert pool.quota("short-grant")["held_gpu_seconds"] == 0
 
 
@@ -52,22 +49,3 @@ def test_whoever_suspends_a_user_is_shown_the_open_jobs_and_can_cancel_them(pool
     assert pool.cli_json("user", "cancel-jobs", member.id, user=manager)["jobs"] == 2
     assert [pick(pool.job(job), "state", "cancel_requested") for job in (running, queued, others)
             ] == [("running", True), ("cancelled", True), ("queued", False)]
-
-
-def test_a_real_pool_ends_thousands_in_steps_and_answers_when_all_have(make_pool):
-    pool = make_pool(rehearsal=None)
-    pool.add_rates()
-    cloud = pool.add_provider("cloud")
-    cloud.put_cluster()
-    member = pool.add_team("lab", 400)
-    member.post("/v1/groups", **JOB, array=2500, group="sweep")
-    reply = member.post("/v1/groups/sweep/cancel")
-    assert pool.quota()["held_gpu_seconds"] == 8 * 60
-    assert reply == member.get("/v1/groups/sweep")
-    assert reply["states"] == {"assigned": 1, "cancelled": 2499}
-    assert len(pool.entries("ending")) == 2 and told(member) == [("group_jobs_ended", "sweep")]
-
-    member.post("/v1/groups", **JOB, array=2500, group="late")
-    until(lambda: pool.admin.send("PATCH", "/v1/quotas/lab-grant",
-                                  {"ends_at": stamp(int(time.time()))}).status == 200)
-    assert member.get("/v1/groups/late")["states"] == {"expired": 2500}

@@ -35,15 +35,14 @@ EXCEPTIONS = {
         "FROM claims c CROSS JOIN statement_lines",
         "^SELECT id FROM quotas WHERE parent IS NULL$", "FROM quotas WHERE fund = f.id"],
     "These are the rows that the request itself has added.": [
-        "FROM ending_jobs e CROSS JOIN",
+        r"^UPDATE jobs SET held_until = .* WHERE id >= \?1", "^UPDATE replies SET status",
         r"FROM rates r .* WHERE \(r.entry > \?2\)"],
     "There are few administrators, applications under review, or applications of one body.": [
         "WHERE u.role = 'admin'", r"JOIN applications USING \(tenant\) WHERE state =",
         r"FROM applications WHERE (organisation|tenant) = \?1 AND .*is_open"],
     "A registration that expired has had few notices.": ["^DELETE FROM notices WHERE tenant"],
-    "When a quota ends or a user is suspended, a tenant's jobs are read from the oldest open.": [
-        r"FROM jobs INDEXED BY jobs_by_tenant WHERE tenant = \(SELECT tenant FROM users",
-        r"FROM jobs INDEXED BY jobs_by_tenant WHERE tenant = \?3 AND quota"],
+    "When a quota ends or a user is suspended, a tenant's jobs are read a thousand at a time.": [
+        "FROM jobs INDEXED BY jobs_by_tenant WHERE .* LIMIT 1000$"],
     "SQLite plans to look for rows that lack this parent, but does so only if it has seen one.": [
         "^INSERT INTO quotas .* ON CONFLICT"],
 }

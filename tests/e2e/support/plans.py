@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-# These tables are as large as the policy, the price list or the hardware. All others grow.
+# These tables are as large as the policy, the price list, the hardware or the work in hand. All
+# others grow.
 SETTLED = {"accelerators", "assignments", "bids", "categories", "clusters", "funds",
-           "instance_types", "last_stop", "models", "node_kinds", "nodes", "pending_restore",
-           "pool", "providers"}
+           "import_parts", "instance_types", "last_stop", "models", "node_kinds", "nodes",
+           "pending_restore", "pool", "providers", "steps"}
 
 # One value of such a column has few rows, or rows that are all wanted.
 FEW = {
@@ -21,7 +22,7 @@ FEW_TOGETHER = [{"tenant", "period"}, {"provider", "day"}]
 # What is still open does not pile up. Nor does what has not ended, or is due and being dealt with.
 OPEN_INDEXES = {"attempts_bound", "attempts_due", "attempts_open", "attempts_unanswered",
                 "jobs_bound", "evidence_by_expiry", "outputs_by_review"}
-OPEN_STATE = re.compile(r"state (= |IN \()'(open|pending|queued|under_review)'")
+OPEN_STATE = re.compile(r"state (= |IN \()'(assigned|open|pending|queued|under_review)'")
 
 STEP = re.compile(r"(?:SCAN|SEARCH) (\w+)(?: USING (?:.*INDEX (\w+))?[^(]*(?:\((.*)\))?)?")
 OPERAND = r"(?:\?\d*|[\w.]+(?: \+ \d+)?)"

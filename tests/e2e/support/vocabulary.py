@@ -45,7 +45,8 @@ def listed(home):
     return {
         "writes": {f"{method} {path}" for method, path in route_table(home)
                    if method != "GET"} - WRITES_WITHOUT_ENTRY,
-        "entries": set(listed_members()) - {"upgrade", "ending"},  # which no new rehearsal has
+        # No new rehearsal has those three.
+        "entries": set(listed_members()) - {"upgrade", "step", "steps_dropped"},
         "timers": names_under(LEDGER_PAGE, "| kind of timer | falls due when |"),
         "charges": set(re.findall(r"`(\w+)`", re.search(r"`kind` \((.*?)\)", charge)[1])),
         "notices": names_under(NOTICES_PAGE, "| `kind` | when |")}

@@ -4,7 +4,7 @@
 #include "api/sheets/sheet.h"
 #include "books/imports/import.h"
 #include "common/text_file.h"
-#include "daemon/writer/reads/writer_reads.h"
+#include "daemon/reads/query.h"
 
 static const char *const kinds[] = {"rates", "inventory", "tenants", "quotas", NULL};
 static const struct sheet_column *const columns_by_kind[] = {rate_sheet, node_sheet, tenant_sheet,
@@ -38,7 +38,8 @@ static int read_sheet(struct request *req)
 {
     const char *kind, *name, *data;
     buf_auto text = {0};
-    if (READ_BODY(req, field_choice("kind", &kind, kinds), field_name("name", &name),
+    if (request_read_body(req, req->read->sent) < 0 ||
+        READ_BODY(req, field_choice("kind", &kind, kinds), field_name("name", &name),
                   field_string("data", &data)) < 0 ||
         decode_file(req, name, data, &text) < 0)
         return -1;
