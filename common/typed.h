@@ -39,7 +39,8 @@ int typed_money(const char *text, const struct notation *notation, int64_t *mino
 /* "40", "12.5%". In a sheet, "0.4" and "1" are ambiguous. */
 int typed_percent(const char *text, const struct notation *notation, int64_t *basis_points,
                   struct error *err);
-/* "4h", "90m", "1d12h", "1.5h", "04:00:00". A bare number has no unit and is refused. */
+/* "4h", "90m", "1d12h", "1.5h", "2 weeks", "04:00:00". Months, and a bare number other than 0, are
+ * refused. client/web/lib/typed.js reads the same. */
 int typed_duration(const char *text, int64_t *duration_s, struct error *err);
 /* "2027-03-31", "31-03-2027" or "31 Mar 2027" is the start of that day in pool time. "17:30" or
  * "24:00" may follow, and then an offset. Outside a sheet, also "now" or "+30d". */

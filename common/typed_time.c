@@ -20,26 +20,45 @@ static bool take_hundredths(const char **text, const char *characters, int64_t *
     return money_parse(number.s, hundredths) && *hundredths / 100 <= DURATION_MAX_S;
 }
 
-/* "1d12h": units from the largest down, each at most once. */
-static bool units_read(const char *text, int64_t *duration_s)
+/* The length of the unit that `*text` starts with, which it takes; or 0. A month is none, since
+ * months differ. */
+static int64_t take_unit(const char **text)
 {
     static const struct {
-        const char *name;
+        const char *names;
         int64_t length_s;
-    } units[] = {{"d", DAY_S}, {"h", HOUR_S}, {"m", MINUTE_S}, {"s", 1}};
-    const char *rest = text;
+    } units[] = {{" w wk wks week weeks ", 7 * DAY_S},
+                 {" d day days ", DAY_S},
+                 {" h hr hrs hour hours ", HOUR_S},
+                 {" m min mins minute minutes ", MINUTE_S},
+                 {" s sec secs second seconds ", 1}};
+    struct text word;
+    int length = 0;
+    while (isalpha((unsigned char)(*text)[length]))
+        length++;
+    snprintf(word.s, sizeof word.s, " %.*s ", length, *text);
+    *text += length;
+    for (size_t i = 0; i < COUNT_OF(units) && length > 0; i++)
+        if (strcasestr(units[i].names, word.s) && !text_equal(word.s, " M "))
+            return units[i].length_s;
+    return 0;
+}
+
+/* "1d12h" or "2 weeks": units from the largest down, each at most once. */
+static bool units_read(const char *text, int64_t *duration_s)
+{
     int64_t total = 0;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        const char *after = rest;
-        int64_t count;
-        if (take_hundredths(&after, DIGITS ".", &count) && skip(&after, units[i].name)) {
-            total += count * units[i].length_s;
-            skip_space(&after);
-            rest = after;
-        }
+    for (int64_t larger_s = INT64_MAX, count, unit_s; *text; larger_s = unit_s) {
+        if (!take_hundredths(&text, DIGITS ".", &count))
+            return false;
+        skip_space(&text);
+        if ((unit_s = take_unit(&text)) == 0 || unit_s >= larger_s)
+            return false;
+        total += count * unit_s;
+        skip_space(&text);
     }
     *duration_s = total / 100;
-    return rest != text && !*rest && total % 100 == 0;
+    return total % 100 == 0;
 }
 
 /* "04:00:00", or with days as Slurm writes them, "1-04:00:00". Two parts are refused, since Slurm
@@ -66,7 +85,11 @@ static bool colons_read(const char *text, int64_t *duration_s)
 
 int typed_duration(const char *text, int64_t *duration_s, struct error *err)
 {
-    if (!units_read(text, duration_s) && !colons_read(text, duration_s))
+    *duration_s = 0;
+    if (strcasestr(text, "mo") || strcasestr(text, "year"))
+        return fail_value(err, "\"%.80s\" has no fixed length. Give days or weeks: 30d, 2w.", text);
+    if (!text_equal(text, "0") &&
+        (!*text || (!units_read(text, duration_s) && !colons_read(text, duration_s))))
         return fail_value(err, "\"%.80s\" is not a duration. Give its unit: 4h, 90m, 1d12h or 30s.",
                           text);
     if (*duration_s > DURATION_MAX_S)

@@ -107,7 +107,21 @@ int request_apply(struct request *req, const struct signed_request *signed_reque
     LEDGER_APPEND(tx, "request", entry_text("user", req->actor.user),
                   entry_text("base", signed_request->base),
                   entry_text("signature", signed_request->signature), entry_text("body", body));
-    return req->route->handler(req);
+    json_auto_t *seen = json_incref(json_object_get(req->body, "seen"));
+    json_object_del(req->body, "seen");
+    if ((req->hooks && seen && !json_is_null(seen) ? req->hooks->run_as_seen(req, seen)
+                                                   : req->route->handler(req)) < 0)
+        return -1;
+    return req->warnings ? reply_add(req, "warnings", json_incref(req->warnings)) : 0;
+}
+
+void request_warn(struct request *req, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    req->warnings = req->warnings ? req->warnings : json_array();
+    json_array_append_new(req->warnings, json_vsprintf(format, args));
+    va_end(args);
 }
 
 int request_forward(struct request *req, const char *method, const char *path, json_t *body)
@@ -116,12 +130,15 @@ int request_forward(struct request *req, const char *method, const char *path, j
                            .writer = req->writer,
                            .tx = req->tx,
                            .actor = req->actor,
-                           .body = json_incref(body)};
+                           .body = json_incref(body),
+                           .warnings = req->warnings};
     part.route = route_find(write_routes, method, path, req->tx->arena, part.params);
     assert(part.route && (part.route->roles & req->actor.role));
     int status = part.route->handler(&part);
     if (status < 0)
         req->err = part.err;
+    req->warnings = part.warnings;
+    part.warnings = NULL;
     request_release(&part);
     return status;
 }
@@ -129,7 +146,8 @@ int request_forward(struct request *req, const char *method, const char *path, j
 void request_release(struct request *req)
 {
     json_decref(req->body);
-    req->body = NULL;
+    json_decref(req->warnings);
+    req->body = req->warnings = NULL;
     buf_free(&req->reply);
 }
 

@@ -29,6 +29,8 @@ struct route {
  * them. A rule that refuses more than an earlier release did belongs here too. Each fails in
  * req->err. */
 struct admission_hooks {
+    /* Runs the request's handler, unless what its signer has `seen` is no longer so. */
+    int (*run_as_seen)(struct request *req, json_t *seen);
     /* The tenant may queue so many more jobs. */
     int (*require_queue_room)(struct request *req, const char *tenant, int64_t count);
     /* The job can run so much longer without delaying a booking or a promised start. */
@@ -62,6 +64,7 @@ struct request {
     json_t *body;
     int status;
     struct buf reply;               /* JSON */
+    json_t *warnings;               /* may be NULL */
     struct named_cluster *clusters; /* of the attempts that it reported on, with or without news */
     struct error err;
 };
@@ -104,6 +107,13 @@ int reply_view(struct request *req, int status, const struct view *view, struct 
 int reply_add(struct request *req, const char *name, json_t *value);
 /* The same, for a caller that goes on to append the value's text and a '}'. */
 void reply_open_member(struct request *req, const char *name);
+
+/* For what is allowed, but is likely to be a slip. A write's reply then has `warnings`, which
+ * clients get from a dry run and ask about. */
+void request_warn(struct request *req, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The refusal of a write whose signer saw something else. */
+#define fail_changed(err, field, ...) fail_on(err, ERROR_CONFLICT, "changed", field, __VA_ARGS__)
 
 #define READ_BODY(req, ...) READ_FIELDS((req)->body, &(req)->err, __VA_ARGS__)
 int read_no_body(struct request *req);

@@ -159,8 +159,9 @@ static int apply_row(struct import *import, size_t index)
         return import_fail_in(import, index);
     const char *status = unchanged ? "unchanged" : before ? "changed" : "added";
     json_array_set_new(import->results, index,
-                       json_pack("{ss ss sO}", "id", keys_of(import, row, "/"), "status", status,
-                                 "changes", told));
+                       json_pack("{ss ss sO so*}", "id", keys_of(import, row, "/"), "status",
+                                 status, "changes", told, "warnings", import->req->warnings));
+    import->req->warnings = NULL;
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "books/imports/parts.h"
 
+#include "api/crypto/hash.h"
 #include "api/json/get.h"
 #include "api/json/json_text.h"
 #include "api/limits.h"
@@ -60,6 +61,22 @@ static json_t *no_counts(void)
     return json_pack("{si si si}", "added", 0, "changed", 0, "unchanged", 0);
 }
 
+/* Returns where the text of the rows is to start. */
+static size_t reply_counts(struct request *req, json_t *counts)
+{
+    reply(req, 200, json_incref(counts));
+    reply_open_member(req, "rows");
+    return req->reply.length;
+}
+
+/* It lets a client say in a few bytes which preview it has `seen`. */
+static int reply_digest(struct request *req, size_t rows_at)
+{
+    struct hash digest = hash_of(req->reply.data + rows_at, req->reply.length - rows_at);
+    buf_putc(&req->reply, '}');
+    return reply_add(req, "digest", json_string(hash_hex(&digest).s));
+}
+
 int import_run(struct request *req, const struct import_kind *kind)
 {
     json_t *rows;
@@ -74,10 +91,11 @@ int import_run(struct request *req, const struct import_kind *kind)
                                            -1, "counts", no_counts()));
     if (import_apply(&import) < 0)
         return -1;
-    json_t *outcome = no_counts();
-    import_count(&import, outcome);
-    json_object_set(outcome, "rows", import.results);
-    return reply(req, 200, outcome);
+    json_auto_t *counts = no_counts();
+    import_count(&import, counts);
+    size_t rows_at = reply_counts(req, counts);
+    json_put(&req->reply, import.results);
+    return reply_digest(req, rows_at);
 }
 
 static int apply_part(struct request *req, const struct import_kind *kind, int64_t number,
@@ -115,13 +133,13 @@ static void reply_results(struct request *req, size_t count, json_t *counts)
     for (const char *lines; DB_NEXT(&parts, into_text(&lines));)
         for (struct line line; next_line(&lines, &line);)
             results[line.place] = line;
-    reply(req, 200, json_incref(counts));
-    reply_open_member(req, "rows");
+    size_t rows_at = reply_counts(req, counts);
     for (size_t i = 0; i < count; i++) {
         buf_putc(&req->reply, i == 0 ? '[' : ',');
         buf_append(&req->reply, results[i].json, results[i].length);
     }
-    buf_puts(&req->reply, "]}");
+    buf_putc(&req->reply, ']');
+    reply_digest(req, rows_at);
 }
 
 static void drop_parts(struct tx *tx)

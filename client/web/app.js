@@ -3,7 +3,8 @@
 import { currentAddress, link, linkButton } from './lib/address.js';
 import { fill, h } from './lib/dom.js';
 import { time, words } from './lib/format.js';
-import { load, note, page, sentence } from './lib/layout.js';
+import { load, note, page } from './lib/layout.js';
+import { sentence } from './lib/sentence.js';
 import { refreshSession, session } from './lib/session.js';
 import { ROUTES, SECTIONS } from './routes.js';
 

@@ -6,6 +6,7 @@
 #include "daemon/private/secrets.h"
 #include "daemon/writer/context.h"
 #include "daemon/writer/scheduling.h"
+#include "daemon/writer/seen.h"
 
 static int require_queue_room(struct request *req, const char *tenant, int64_t count)
 {
@@ -33,6 +34,7 @@ static int require_extendable(struct request *req, int64_t job, int64_t more_s)
 }
 
 const struct admission_hooks daemon_admission_hooks = {
+    .run_as_seen = seen_run_write,
     .require_queue_room = require_queue_room,
     .require_extendable = require_extendable,
     .require_secrets = secrets_require,

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "client/cli/command_line/arguments.h"
+#include "client/cli/input/ask.h"
 #include "client/cli/output/list.h"
 
 static const char *route_path(const struct command *command)
@@ -96,7 +97,7 @@ int cli_send_body(struct cli *cli, const json_t *body, json_t **result, struct e
         return fail_usage(err, "Say what to change.");
     if (command_is_paged(cli->command))
         return list_print(cli, &call, err);
-    return client_call(cli->client, &call, result, err);
+    return ask_and_send(cli, &call, result, err);
 }
 
 int cli_download(struct cli *cli, json_t **result, struct error *err)

@@ -26,7 +26,7 @@ bool failure_is_usage(const struct error *err)
 /* Our own sentences quote files' names and cells, which must stay as they are. */
 static bool is_from_pool(const struct error *err)
 {
-    return err->field[0] || err->kind == ERROR_REFUSED;
+    return err->field[0] || err->kind == ERROR_REFUSED || err->kind == ERROR_CONFLICT;
 }
 
 static size_t word_length(const char *s)
@@ -61,7 +61,7 @@ static const struct option_spec *option_meant(const struct command *command,
     return NULL;
 }
 
-/* Each of these three appends its own form of what `s` starts with, and returns the length that it
+/* Each of these four appends its own form of what `s` starts with, and returns the length that it
  * stands for, or 0 if `s` starts with something else. */
 
 static size_t reword_field(struct buf *out, const struct command *command, const struct error *err,
@@ -89,6 +89,18 @@ static size_t reword_time(struct buf *out, const struct notation *notation, cons
     buf_printf(out, "%.19s%s", timestamp_text(time_s + notation->offset_s).s,
                offset_text(notation->offset_s).s);
     return strlen(stamp.s);
+}
+
+/* "3000000.00" is "30,00,000.00". It gets no sign, since it may be hours. */
+static size_t reword_amount(struct buf *out, const struct notation *notation, const char *s,
+                            bool starts_word)
+{
+    size_t whole = strspn(s, "0123456789");
+    if (!starts_word || whole < 4 || whole > 18 || *s == '0' || s[whole] != '.' ||
+        word_length(s + whole + 1) != 2 || strspn(s + whole + 1, "0123456789") != 2)
+        return 0;
+    buf_printf(out, "%s%.3s", show_count(notation, strtoll(s, NULL, 10)).s, s + whole);
+    return whole + 3;
 }
 
 /* The API counts a duration in seconds, but its option takes no bare number. */
@@ -123,6 +135,9 @@ static void reword(struct buf *out, const struct cli *cli, const struct error *e
         const char *s = err->detail + at;
         taken = reword_field(&sentence, cli->command, err, s, at == 0);
         taken = taken ? taken : reword_time(&sentence, &cli->notation, s);
+        taken = taken ? taken
+                      : reword_amount(&sentence, &cli->notation, s,
+                                      at == 0 || s[-1] == ' ' || s[-1] == '(');
         taken = taken ? taken : reword_range(&sentence, at_fault, s);
         if (!taken) {
             taken = word_length(s) ? word_length(s) : 1;
@@ -132,6 +147,13 @@ static void reword(struct buf *out, const struct cli *cli, const struct error *e
     if (at_fault && !strstr(buf_text(&sentence), option_name(at_fault).s))
         buf_printf(out, "%s: ", option_name(at_fault).s);
     buf_puts(out, buf_text(&sentence));
+}
+
+void failure_reword(struct buf *out, const struct cli *cli, const char *sentence)
+{
+    struct error as_error = {0};
+    snprintf(as_error.detail, sizeof as_error.detail, "%s", sentence);
+    reword(out, cli, &as_error);
 }
 
 static void advise(const struct command *command, const struct error *err)

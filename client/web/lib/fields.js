@@ -1,8 +1,8 @@
 /** One field of a form: its label, its control, and what was typed as the API takes it. */
 
 import { h, newId } from './dom.js';
-import { inPoolTime } from './format.js';
 import { session } from './session.js';
+import { NOT_A_DATE, readDate, readDecimal, readDuration, readMonth, writeDate, writeDuration } from './typed.js';
 
 /**
  * @typedef {object} Field
@@ -17,35 +17,6 @@ import { session } from './session.js';
  * @property {string[]} [suggestions]
  */
 
-/**
- * Drops the digits' grouping, but never a comma that could be a decimal one.
- * @param {string} text
- * @param {RegExp} decimals
- * @param {string} advice
- */
-function decimal(text, decimals, advice) {
-  const [, whole, fraction = ''] = /^(-?\d+|-?\d{1,3}(?:,\d{2,3})*,\d{3})(\.\d+)?$/.exec(text) ?? [];
-  if (!whole || !decimals.test(fraction)) throw new Error(advice);
-  return whole.replaceAll(',', '') + fraction;
-}
-
-const SECONDS = /** @type {Record<string, number>} */ ({ d: 86400, h: 3600, m: 60, s: 1 });
-
-/** @param {string} text */
-function readDuration(text) {
-  const unit = /(\d+(?:\.\d+)?)\s*([dhms])[a-z]*\s*/gi;
-  if (text.replace(unit, '')) throw new Error('Give a time with its unit, such as 90m, 4h or 1d 12h.');
-  return Math.round(
-    [...text.matchAll(unit)].reduce((sum, [, size, name]) => sum + Number(size) * SECONDS[name.toLowerCase()], 0),
-  );
-}
-
-/** @param {number} seconds Written exactly, in the largest unit that can. */
-function writeDuration(seconds) {
-  const [name, size] = Object.entries(SECONDS).find(([, unit]) => seconds % unit === 0) ?? ['s', 1];
-  return `${seconds / size}${name}`;
-}
-
 /** @typedef {{ input?: Record<string, string>, read: (text: string) => unknown, write?: (value: any) => string }} Kind */
 
 const KINDS = /** @satisfies {Record<string, Kind>} */ ({
@@ -54,28 +25,29 @@ const KINDS = /** @satisfies {Record<string, Kind>} */ ({
   secret: { input: { type: 'password' }, read: (text) => text },
   checkbox: { read: (text) => text },
   file: { input: { type: 'file' }, read: (text) => text },
-  integer: { input: { inputmode: 'numeric' }, read: (text) => Number(decimal(text, /^$/, 'Give a whole number.')) },
+  integer: { input: { inputmode: 'numeric' }, read: (text) => Number(readDecimal(text, /^$/, 'Give a whole number.')) },
   number: {
     input: { inputmode: 'decimal' },
-    read: (text) => Number(decimal(text.replace(/\s*%$/, ''), /^/, 'Give a number, such as 12.5.')),
+    read: (text) => Number(readDecimal(text.replace(/\s*%$/, ''), /^/, 'Give a number, such as 12.5.')),
   },
   money: {
     input: { inputmode: 'decimal' },
     read: (text) =>
-      decimal(
+      readDecimal(
         text.replace(session.info.currency_symbol, '').trim(),
         /^(\.\d\d?)?$/,
         'Give an amount, such as 1500 or 1,500.50.',
       ),
   },
   duration: { read: readDuration, write: writeDuration },
-  /** The start of that day, in pool time. */
-  date: {
-    input: { type: 'date' },
-    read: (text) => `${text}T00:00:00${session.info.utc_offset}`,
-    write: (moment) => inPoolTime(moment).toISOString().slice(0, 10),
+  date: { input: { type: 'date', max: '9999-12-31' }, read: readDate, write: writeDate },
+  /** When something begins. Today has begun already, so it is left out, which means now. */
+  start: {
+    input: { type: 'date', max: '9999-12-31' },
+    read: (text) => (text === writeDate(session.info.now) ? undefined : readDate(text)),
+    write: writeDate,
   },
-  month: { input: { type: 'month', placeholder: 'YYYY-MM' }, read: (text) => text },
+  month: { input: { type: 'month', placeholder: 'YYYY-MM' }, read: readMonth },
 });
 
 /**
@@ -142,6 +114,8 @@ export function makeField(field) {
   function read() {
     if (control instanceof HTMLInputElement && isBox) return control.checked;
     const text = field.type === 'secret' ? control.value : control.value.trim();
+    // A browser gives a date that it cannot read as a blank.
+    if (control.validity.badInput) throw new Error(NOT_A_DATE);
     if (!text && field.required) throw new Error('This is required.');
     if (!text) return field.clearable ? null : undefined;
     if (control instanceof HTMLInputElement && control.files) return control.files[0];

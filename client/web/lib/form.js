@@ -5,7 +5,9 @@ import { refresh } from './address.js';
 import { Problem } from './api.js';
 import { fill, h, newId } from './dom.js';
 import { makeField } from './fields.js';
-import { announce, note, sentence } from './layout.js';
+import { alarm, announce, note } from './layout.js';
+import { fieldMeant, sentence } from './sentence.js';
+import { Question } from './writes.js';
 
 /** @typedef {import('./api.js').Json} Json */
 /** @typedef {import('./dom.js').Content} Content */
@@ -15,11 +17,33 @@ import { announce, note, sentence } from './layout.js';
  * @property {import('./fields.js').Field[]} [fields]
  * @property {string} submit The button's label.
  * @property {(values: Json) => Promise<unknown>} run A Problem that it throws is shown by its field, as is each of
- * an AggregateError's.
+ * an AggregateError's. After a Question that the user agrees to, it is run again.
  * @property {boolean} [danger]
  * @property {Content} [beside] More buttons.
  * @property {() => void} [edited] Called whenever a field changes.
  */
+
+/**
+ * It takes a button of its own to agree, so that a second Enter cannot.
+ * @param {HTMLElement} place
+ * @param {Question} question
+ * @param {() => void} runAgain
+ */
+function ask(place, question, runAgain) {
+  function goAhead() {
+    question.agree();
+    runAgain();
+  }
+  const asked = note(
+    'warn',
+    h('strong', {}, question.message),
+    question.content,
+    h('button', { type: 'button', onclick: goAhead }, 'Go ahead'),
+  );
+  asked.tabIndex = -1;
+  place.append(asked);
+  asked.focus();
+}
 
 /** @param {Form} options */
 export function form({ fields = [], submit, run, danger, beside, edited }) {
@@ -32,17 +56,15 @@ export function form({ fields = [], submit, run, danger, beside, edited }) {
    * @param {unknown} error
    */
   function complain(input, error) {
-    if (input) fill(input.error, sentence(error));
-    else general.append(note('bad', sentence(error)));
+    if (!element.isConnected) alarm(`“${submit}” was not done. `, sentence(error, fields));
+    else if (error instanceof Question) ask(general, error, () => element.requestSubmit());
+    else if (input) fill(input.error, sentence(error, fields));
+    else general.append(note('bad', sentence(error, fields)));
     input?.control.setAttribute('aria-invalid', 'true');
   }
 
   /** @param {unknown} error */
-  function inputOf(error) {
-    const names =
-      error instanceof Problem ? [error.field, error.field.split('.').at(-1), error.field.split(/[.[]/)[0]] : [];
-    return names.map((name) => inputs.find((input) => input.name === name)).find(Boolean);
-  }
+  const inputOf = (error) => (error instanceof Problem ? fieldMeant(error.field, inputs) : undefined);
 
   /** Null if any field is wrong. */
   function readAll() {
@@ -166,16 +188,22 @@ export function action({ label, title = label, explain, fields, kind, run }) {
  * @param {'primary' | 'danger'} [kind]
  */
 export function button(label, run, kind) {
+  /** @param {unknown} error */
+  function complain(error) {
+    if (!element.isConnected) return alarm(`“${label}” was not done. `, sentence(error));
+    dialog(label, (close) => {
+      const place = h('div');
+      if (error instanceof Question) ask(place, error, () => [close(), element.click()]);
+      else fill(place, note('bad', sentence(error)));
+      return [place, h('div', { class: 'actions' }, h('button', { type: 'button', onclick: close }, 'Close'))];
+    });
+  }
+
   /** @param {MouseEvent} event */
   async function onclick(event) {
     if (event.detail > 1 || element.hasAttribute('aria-busy')) return;
     element.setAttribute('aria-busy', 'true');
-    await run().catch((error) =>
-      dialog(label, (close) => [
-        note('bad', sentence(error)),
-        h('div', { class: 'actions' }, h('button', { type: 'button', onclick: close }, 'Close')),
-      ]),
-    );
+    await run().catch(complain);
     element.removeAttribute('aria-busy');
   }
   const element = h('button', { type: 'button', class: kind === 'danger' ? 'wary' : kind, onclick }, label);

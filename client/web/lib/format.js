@@ -5,7 +5,7 @@ import { session } from './session.js';
 export const BLANK = '–';
 
 /** @param {string} digits */
-function grouped(digits) {
+export function grouped(digits) {
   const pattern = session.info.digit_grouping === 'indian' ? /\B(?=(\d\d)*\d{3}$)/g : /\B(?=(\d{3})+$)/g;
   return digits.replace(pattern, ',');
 }

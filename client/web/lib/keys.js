@@ -14,6 +14,8 @@ export function toBase64(bytes) {
 
 /** @param {string} text Either alphabet, with or without padding. */
 export function fromBase64(text) {
+  if (!/^([\w+/-]{4})*([\w+/-]{2}(==)?|[\w+/-]{3}=?)?$/.test(text))
+    throw new Error('That is not whole, or has other characters in it. Copy all of it again.');
   return Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (c) => c.charCodeAt(0));
 }
 

@@ -2,6 +2,7 @@
 
 import { fill, h } from './dom.js';
 import { BLANK, words } from './format.js';
+import { sentence } from './sentence.js';
 
 /** @typedef {import('./dom.js').Content} Content */
 
@@ -128,15 +129,6 @@ export function verbatim(text) {
 }
 
 /**
- * The pool's sentences mark names with backticks.
- * @param {unknown} error
- */
-export function sentence(error) {
-  const text = error instanceof Error ? error.message : String(error);
-  return text.split('`').map((piece, index) => (index % 2 ? h('code', {}, piece) : piece));
-}
-
-/**
  * Fills `place` with what `make` gives. Meanwhile it is marked as loading, and after a failure it says
  * why and offers to try again. Of two loads into one place, only the later is shown.
  * @param {HTMLElement} place
@@ -173,4 +165,17 @@ export function announce(text) {
   const message = h('p', {}, text);
   document.querySelector('.announcements')?.append(message);
   setTimeout(() => message.remove(), 6000);
+}
+
+/**
+ * For a failure whose form has gone. It stays, from page to page, until it is dismissed.
+ * @param {...Content} content
+ */
+export function alarm(...content) {
+  const message = note(
+    'bad',
+    h('p', {}, ...content),
+    h('button', { type: 'button', onclick: () => message.remove() }, 'Dismiss'),
+  );
+  document.querySelector('.announcements')?.append(message);
 }

@@ -4,7 +4,8 @@ import { get, path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { update } from '../lib/follow.js';
 import { fromBase64 } from '../lib/keys.js';
-import { card, empty, note, sentence, verbatim } from '../lib/layout.js';
+import { card, empty, note, verbatim } from '../lib/layout.js';
+import { sentence } from '../lib/sentence.js';
 
 const MOST_CHARACTERS = 500000;
 const TERMINAL_CODE = new RegExp(`${String.fromCharCode(27)}\\[[0-9;?]*[A-Za-z]`, 'g');

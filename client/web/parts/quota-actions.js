@@ -127,6 +127,8 @@ export function quotaActions(quota) {
       editing({
         name: quota.id,
         path: path`/v1/quotas/${quota.id}`,
+        record: quota,
+        shown: { gpu_hours: { name: 'limit_gpu_seconds', label: 'GPU-hours', type: 'gpu_hours' } },
         explain: 'Jobs keep the terms on which they were accepted. No limit can go below what is used and held.',
         fields: () => termFields(quota),
         shape: withLists,

@@ -2,7 +2,8 @@
 
 import { h } from '../lib/dom.js';
 import { count, time } from '../lib/format.js';
-import { facts, sentence } from '../lib/layout.js';
+import { facts } from '../lib/layout.js';
+import { sentence } from '../lib/sentence.js';
 
 /** @param {import('../lib/api.js').Json} start */
 export function waiting({ detail, expected_start, start_detail, position, competing_jobs, remedies }) {

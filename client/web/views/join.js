@@ -4,7 +4,8 @@ import { go } from '../lib/address.js';
 import { Problem } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { form } from '../lib/form.js';
-import { announce, card, note, page, sentence } from '../lib/layout.js';
+import { announce, card, note, page } from '../lib/layout.js';
+import { sentence } from '../lib/sentence.js';
 import { join, session } from '../lib/session.js';
 
 function deviceName() {

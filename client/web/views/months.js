@@ -7,6 +7,7 @@ import { action } from '../lib/form.js';
 import { count, month, time } from '../lib/format.js';
 import { badge, card, note, page } from '../lib/layout.js';
 import { pagedTable } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { administers } from '../parts/editing.js';
 
 const LOOSE_ENDS = Object.entries({
@@ -32,18 +33,24 @@ function warnings(trial) {
 /** @param {string} period */
 function closing(period) {
   const target = path`/v1/months/${period}/close`;
+  /** @type {import('../lib/writes.js').Sight} */
+  const sight = {
+    target: 'reply',
+    record: {},
+    shown: LOOSE_ENDS.map(([name, label]) => ({ name: `${name}.count`, label })),
+  };
   return action({
     label: `Close ${month(period)}`,
     kind: 'danger',
     explain: async () => [
-      ...warnings(await post(`${target}?dry_run=true`)),
+      ...warnings((sight.record = await post(`${target}?dry_run=true`))),
       h(
         'p',
         {},
         'Its statements become final, and whatever is charged or refunded for it later is booked in the current month. This cannot be undone.',
       ),
     ],
-    run: () => post(target).then(() => `${month(period)} is closed.`),
+    run: () => sendAsSeen('POST', target, undefined, { seen: [sight] }).then(() => `${month(period)} is closed.`),
   });
 }
 

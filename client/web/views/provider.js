@@ -59,6 +59,7 @@ export default async function providerView({ params: { id } }) {
     editing({
       name: provider.name,
       path: target,
+      record: provider,
       fields: [
         { name: 'name', label: 'Name', required: true, value: provider.name },
         { name: 'ends_at', label: 'Term ends', type: 'date', clearable: true, value: provider.ends_at },

@@ -50,7 +50,7 @@ export default async function tenantView({ params: { id } }) {
   const target = path`/v1/tenants/${id}`;
   const tenant = await get(target);
   const actions = administers() && [
-    editing({ name: tenant.name, path: target, fields: () => tenantFields(tenant) }),
+    editing({ name: tenant.name, path: target, record: tenant, fields: () => tenantFields(tenant) }),
     suspending(tenant, target, 'Neither it nor any tenant below it can submit or start anything. Running jobs go on.'),
   ];
   const inviting = administers() && inviteButton({ roles: ['manager', 'member'], given: { tenant: id } });

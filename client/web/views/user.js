@@ -76,7 +76,7 @@ export default async function userView({ params: { id } }) {
   const target = path`/v1/users/${id}`;
   const user = await get(target);
   const actions = administers() && [
-    editing({ name: user.name, path: target, fields: userFields(user) }),
+    editing({ name: user.name, path: target, record: user, fields: userFields(user) }),
     id !== session.me?.id &&
       suspending(user, target, 'All their keys will be refused and their queued jobs will wait. Running jobs go on.'),
   ];

@@ -4,7 +4,8 @@ import { link, linkButton } from '../lib/address.js';
 import { getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { count } from '../lib/format.js';
-import { card, columns, note, page, sentence, stats } from '../lib/layout.js';
+import { card, columns, note, page, stats } from '../lib/layout.js';
+import { sentence } from '../lib/sentence.js';
 import { session } from '../lib/session.js';
 import { capacityChart, total } from '../parts/capacity.js';
 

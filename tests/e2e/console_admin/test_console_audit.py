@@ -25,7 +25,7 @@ def test_a_visitor_sees_prices_capacity_awards_and_an_estimate(pool, admin, memb
     browser.click("Estimator")
     browser.fill({"Kind of run": "lora"})
     browser.click("Estimate")
-    assert "tokens" in browser.error_beside("Tokens")
+    assert "“Tokens”" in browser.error_beside("Tokens")
     browser.fill({"Kind of run": "pretrain", "GPUs": 512})
     browser.click("Estimate")
     browser.driver.refresh()

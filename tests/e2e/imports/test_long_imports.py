@@ -66,7 +66,8 @@ def test_a_cluster_is_gathered_from_all_parts(pool):
 
 def test_rates_go_in_parts(pool):
     rows = [{"instance_type": f"M{number}.1x", "model": f"m{number}", "gpus": 1,
-             "on_demand": "10.00", "effective_from": stamp(pool.now + DAY)} for number in range(450)]
+             "on_demand": "10.00", "effective_from": stamp(pool.now + DAY)}
+            for number in range(450)]
     assert apply(pool, "rates", rows) == (450, 0, 0)
 
 

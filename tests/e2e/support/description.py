@@ -78,5 +78,7 @@ def check_accepted_body(method, target, body):
     if described:
         given = json.loads(body, object_hook=lambda fields: {
             name: value for name, value in fields.items() if value is not None})
+        Draft202012Validator(DOCUMENT["components"]["schemas"]["Seen"]).validate(
+            given.pop("seen", {}))
         schema = described["content"]["application/json"]["schema"]
         Draft202012Validator(schema).validate(given)

@@ -62,7 +62,9 @@ TEST(typed_durations_are_read)
           {"1.5H", 5400}, {"04:00:30", 14430}, {"1-12:00:00", 129600}, {"1-", NONE},
           {"1-24:00:00", NONE}, {"", NONE}, {"4", NONE}, {"1h30", NONE}, {"1h1h", NONE},
           {"-1h", NONE}, {"0.5s", NONE}, {"1ms", NONE}, {"4:00", NONE}, {"1:60:00", NONE},
-          {"40000d", NONE}, {"99999999999999999d", NONE});
+          {"2 weeks", 1209600}, {"1 day 2 hours", 93600}, {"0", 0}, {"1 month", NONE},
+          {"2 months", NONE}, {"1M", NONE}, {"1 mile", NONE}, {"30s 1h", NONE}, {"40000d", NONE},
+          {"99999999999999999d", NONE});
 }
 
 TEST(typed_times_are_read)
