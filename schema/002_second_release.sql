@@ -99,6 +99,9 @@ WHERE ends_at > starts_at;
 ALTER TABLE notices ADD COLUMN provider TEXT; -- that it is for, in place of a tenant
 CREATE INDEX notices_by_provider ON notices (provider) WHERE provider IS NOT NULL;
 
+CREATE INDEX disputes_by_job ON disputes (job);
+CREATE INDEX disputes_by_reservation ON disputes (reservation);
+
 -- Work that has steps left, in the order of their turns.
 CREATE TABLE steps (
     turn            INTEGER PRIMARY KEY,

@@ -24,12 +24,19 @@ static int list_disputes(struct request *req)
 {
     static const char *const states[] = {"open", "upheld", "rejected", NULL};
     struct page page = {0};
-    const char *state = NULL, *tenant = NULL;
+    const char *state = NULL, *tenant = NULL, *job = NULL, *reservation = NULL;
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_choice("state", &state, states)),
-                   optional(field_id("tenant", &tenant))) < 0)
+                   optional(field_id("tenant", &tenant)), optional(field_id("job", &job)),
+                   optional(field_id("reservation", &reservation))) < 0)
         return -1;
+    int64_t job_number = job ? numbered_id_parse('j', job) : NONE;
+    if (job && job_number == NONE)
+        return fail_field(&req->err, "job", "`job` must be the id of a job, such as j17.");
+
     struct selection disputes = select_from(req->tx, &dispute_view);
     select_of_tenant(req, &disputes, tenant);
+    select_along(&disputes, "job", db_int(job_number));
+    select_along(&disputes, "reservation", db_text(reservation));
     select_along(&disputes, "state", db_text(state));
     return reply_page(req, &disputes, &page);
 }

@@ -161,6 +161,8 @@ def fields_of(schema, name=None):
 
 
 def place_for(path, field):
+    if field == "job" and path in ("/v1/charges", "/v1/disputes"):
+        return "<disputed_job>"
     is_registration = field == "tenant" and path.startswith("/v1/registrations")
     return "<registration>" if is_registration else f"<{KINDS.get(field, field)}>"
 

@@ -90,8 +90,6 @@ class Party:
         overrun = agent.start(manager.submit(seconds=60, command=[name], **own), ids["cluster"])
         assert agent.report(overrun, 200, "timed_out") == "flagged"
         ids["charge"] = int(manager.export(tenant=name)[0]["entry"])
-        disputed = agent.run(manager.submit(**own), 60, cluster=ids["cluster"])
-        ids["dispute"] = manager.post("/v1/disputes", job=disputed["id"], reason=name)["id"]
         ids["ended_job"] = agent.run(manager.submit(**own), 60, cluster=ids["cluster"])["id"]
 
         job = manager.submit(seconds=DAY, group=ids["group"], secrets=[ids["secret"]], **own)
@@ -101,3 +99,6 @@ class Party:
         for kind, delay_s in ("reservation", 0), ("booking", 2 * DAY):
             ids[kind] = manager.post("/v1/reservations", id=f"{name}-{kind}", **BOOKING, **own,
                                      starts_at=stamp(self.pool.now + delay_s))["id"]
+        bound = manager.submit(reservation=ids["reservation"])
+        ids["disputed_job"] = agent.run(bound, 60, cluster=ids["cluster"])["id"]
+        ids["dispute"] = manager.post("/v1/disputes", job=bound["id"], reason=name)["id"]
