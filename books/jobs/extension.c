@@ -75,6 +75,16 @@ static int hold_more(struct tx *tx, struct job *job, const struct attempt *attem
     return job_hold(tx, job, *more, err);
 }
 
+/* The limit is on the whole job, so it also catches time that someone else has added. */
+static int require_within(struct tx *tx, int64_t job, const struct price_limit *limit,
+                          struct error *err)
+{
+    struct totals most = {0};
+    DB_GET(tx, "SELECT max_gross, max_subsidy FROM jobs WHERE id = ?1", db_int(job),
+           into_int(&most.gross), into_int(&most.subsidy));
+    return price_limit_require(limit, &most, err);
+}
+
 static int post_extend(struct request *req)
 {
     struct tx *tx = req->tx;
@@ -83,12 +93,15 @@ static int post_extend(struct request *req)
     struct hold more;
     int64_t more_s;
     bool allow_unsubsidised = false;
+    struct price_limit limit = NO_PRICE_LIMIT;
     if (job_find_own(tx, &req->actor, req->params[0], &job, &req->err) < 0 ||
         READ_BODY(req, field_int("seconds", &more_s, 1, JOB_LIMIT_MAX_S),
-                  optional(field_bool("allow_unsubsidised", &allow_unsubsidised))) < 0 ||
+                  optional(field_bool("allow_unsubsidised", &allow_unsubsidised)),
+                  PRICE_LIMIT_FIELDS(&limit)) < 0 ||
         tenant_require_active(tx, job.tenant, &req->err) < 0 ||
         check_attempt(req, &job, more_s, &attempt) < 0 ||
-        hold_more(tx, &job, &attempt, more_s, allow_unsubsidised, &more, &req->err) < 0)
+        hold_more(tx, &job, &attempt, more_s, allow_unsubsidised, &more, &req->err) < 0 ||
+        require_within(tx, job.id, &limit, &req->err) < 0)
         return -1;
 
     DB_CHANGE_ONE(tx,
@@ -106,6 +119,6 @@ static int post_extend(struct request *req)
 }
 
 const struct route extension_writes[] = {
-    {"POST", "/v1/jobs/{job}/extend", ROLES_TENANT, post_extend},
+    {"POST", "/v1/jobs/{job}/extend", ROLES_TENANT, post_extend, .has_dry_run = true},
     {0},
 };

@@ -70,8 +70,10 @@ static const char *needed_features(struct tx *tx, json_t *asked, bool has_image)
 int job_spec_read(struct request *req, struct job_spec *spec)
 {
     json_t *other_models = NULL, *features = NULL;
-    *spec = (struct job_spec){
-        .user = req->actor.user, .where.tenant = req->actor.tenant, .model_count = 1};
+    *spec = (struct job_spec){.user = req->actor.user,
+                              .where.tenant = req->actor.tenant,
+                              .model_count = 1,
+                              .limit = NO_PRICE_LIMIT};
     if (READ_BODY(
             req, field_id("model", &spec->models[0]),
             optional(field_ids("other_models", &other_models, JOB_MODELS_MAX - 1)),
@@ -93,7 +95,8 @@ int job_spec_read(struct request *req, struct job_spec *spec)
             optional(field_id("provider", &spec->where.provider)),
             optional(field_id("cluster", &spec->where.cluster)),
             optional(field_bool("preemptible", &spec->preemptible)),
-            optional(field_bool("allow_unsubsidised", &spec->allow_unsubsidised))) < 0)
+            optional(field_bool("allow_unsubsidised", &spec->allow_unsubsidised)),
+            PRICE_LIMIT_FIELDS(&spec->limit)) < 0)
         return -1;
     if (spec->reservation && spec->on_demand)
         return fail_field(&req->err, "on_demand",

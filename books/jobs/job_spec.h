@@ -1,7 +1,7 @@
 /* What a tenant asks for when it submits a job, read and checked for form. */
 #pragma once
 
-#include "books/core/request.h"
+#include "books/charges/price_limit.h"
 #include "books/jobs/jobs.h"
 #include "policy/shape.h"
 
@@ -16,6 +16,7 @@ struct job_spec {
     json_t *command, *env, *secrets;
     struct placement_constraints where;
     bool preemptible, allow_unsubsidised, on_demand;
+    struct price_limit limit; /* for all the jobs of the submission together */
 };
 
 #define VARIABLE_RULE "letters, digits and '_', not starting with a digit"

@@ -76,6 +76,17 @@ static int read_array(struct request *req, struct submission *array)
     return 0;
 }
 
+static struct totals most_of(const struct job_run *run)
+{
+    struct totals most = {0};
+    for (; run; run = run->next) {
+        most.gpu_s = money_add(most.gpu_s, run->count * run->job.most.gpu_s);
+        most.gross = money_add(most.gross, money_scale(run->quote.most.gross, run->count, 1));
+        most.subsidy = money_add(most.subsidy, run->count * run->job.most.subsidy);
+    }
+    return most;
+}
+
 int submission_admit(struct request *req, bool is_array, struct submission *submission)
 {
     *submission = (struct submission){.is_array = is_array, .count = 1};
@@ -84,7 +95,10 @@ int submission_admit(struct request *req, bool is_array, struct submission *subm
          req->hooks->require_queue_room(req, req->actor.tenant, submission->count) < 0))
         return -1;
     submission->runs = holds_take(req->tx, &submission->spec, submission->count, &req->err);
-    return submission->runs ? 0 : -1;
+    if (!submission->runs)
+        return -1;
+    submission->most = most_of(submission->runs);
+    return price_limit_require(&submission->spec.limit, &submission->most, &req->err);
 }
 
 static int post_job(struct request *req)

@@ -10,6 +10,7 @@ struct submission {
     bool is_array;
     int64_t count;
     struct job_run *runs;
+    struct totals most; /* of all its jobs */
 };
 
 /* Reads the body, and takes the holds. */

@@ -1,5 +1,6 @@
 /* Booking a reservation and ending one. Bookings that overlap never pass what their cluster's
  * inventory holds when the last of them is made. */
+#include "books/charges/price_limit.h"
 #include "books/core/subjects.h"
 #include "books/people/tenants.h"
 #include "books/providers/clusters.h"
@@ -18,6 +19,7 @@ struct booking {
     int64_t pool_rate;
     struct placement_constraints where;
     const char *quota; /* that was named, or NULL */
+    struct price_limit limit;
 };
 
 static int read_order(struct request *req, struct booking *booking)
@@ -34,7 +36,8 @@ static int read_order(struct request *req, struct booking *booking)
                   optional(field_id("quota", &booking->quota)),
                   optional(field_name("region", &booking->where.region)),
                   optional(field_id("provider", &booking->where.provider)),
-                  optional(field_id("cluster", &booking->where.cluster))) < 0)
+                  optional(field_id("cluster", &booking->where.cluster)),
+                  PRICE_LIMIT_FIELDS(&booking->limit)) < 0)
         return -1;
     booking->term = term_of_months(r->months);
     if (booking->term == TERM_COUNT)
@@ -183,7 +186,7 @@ static int post_reservation(struct request *req)
 {
     struct tx *tx = req->tx;
     struct error *err = &req->err;
-    struct booking booking = {0};
+    struct booking booking = {.limit = NO_PRICE_LIMIT};
     struct reservation *r = &booking.made;
     if (read_order(req, &booking) < 0)
         return -1;
@@ -191,7 +194,9 @@ static int post_reservation(struct request *req)
         return already_exists(err, "id", "reservation", r->id);
     if (tenant_require_active(tx, r->tenant, err) < 0 || find_rate(tx, &booking, err) < 0 ||
         tenant_require_room(tx, r->tenant, r->price.gpus * r->price.parts, false, err) < 0 ||
-        choose_quota(tx, &booking, err) < 0 || reservation_open(tx, r, err) < 0)
+        choose_quota(tx, &booking, err) < 0 ||
+        price_limit_require(&booking.limit, &r->booked, err) < 0 ||
+        reservation_open(tx, r, err) < 0)
         return -1;
     return reply_view(req, 201, &reservation_view, db_text(r->id));
 }

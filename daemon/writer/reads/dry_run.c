@@ -11,14 +11,11 @@ static json_t *cost_to_json(const struct submission *submission)
 {
     json_auto_t *seen = json_object();
     json_t *quotas = json_array();
-    struct totals most = {0};
+    struct totals most = submission->most;
     for (const struct job_run *run = submission->runs; run; run = run->next) {
         if (!json_object_get(seen, run->job.quota))
             json_array_append_new(quotas, json_string(run->job.quota));
         json_object_set_new(seen, run->job.quota, json_true());
-        most.gpu_s = money_add(most.gpu_s, run->count * run->job.most.gpu_s);
-        most.gross = money_add(most.gross, money_scale(run->quote.most.gross, run->count, 1));
-        most.subsidy = money_add(most.subsidy, run->count * run->job.most.subsidy);
     }
     return json_pack("{sI so sI ss ss ss}", "jobs", (json_int_t)submission->count, "quotas", quotas,
                      "max_gpu_seconds", (json_int_t)most.gpu_s, "max_gross",

@@ -27,6 +27,7 @@ NEUTRAL = set("""
     priority purpose quarter reason region reserved_12m reserved_1m reserved_6m role salt
     sampled_seconds seal seconds shares since spreadsheet started_at starts_at state subsidy_cap
     subsidy_percent term through time_limit_seconds value version wait""".split())
+NEUTRAL |= {"max_gross", "max_payable"}
 
 # A tenant may ask for any provider's cluster.
 CHOICES = {(route, field) for field in ("provider", "cluster") for route in (
