@@ -3,6 +3,7 @@
 import { currentAddress, remember } from './address.js';
 import { getPage } from './api.js';
 import { fill, h } from './dom.js';
+import { keepFresh } from './follow.js';
 import { BLANK, words } from './format.js';
 import { empty, load } from './layout.js';
 
@@ -111,6 +112,7 @@ export function pagedTable(name, columns, rows) {
  * @property {{ name: string, label: string, choices: string[], initial?: string }[]} [filters]
  * @property {string} [prefix] For its part of the address, where a page has several lists.
  * @property {number} [rows] On a page.
+ * @property {boolean} [isLive] Its rows change by themselves, so it is kept up to date.
  */
 
 /**
@@ -127,6 +129,7 @@ export function list({
   filters = [],
   prefix = '',
   rows = PAGE_ROWS,
+  isLive,
 }) {
   const address = currentAddress().query;
   /** @type {Record<string, string | undefined>} */
@@ -217,6 +220,7 @@ export function list({
   );
 
   void load(place, fetchPage);
+  if (isLive) keepFresh(place, fetchPage);
   return h(
     'div',
     { class: 'stack' },

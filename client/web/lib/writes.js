@@ -20,6 +20,8 @@ import { table } from './table.js';
  * @property {string} target That was read, or "reply" for the write's own dry run.
  * @property {Json} record What it gave. It is replaced once the user has agreed to a change.
  * @property {Shown[]} shown The members that the user went by.
+ * @property {(record: Json) => Json} [fields] Of the body, where the route has its own for this, such as `max_gross`.
+ * @property {() => Promise<Json>} [again] Reads it afresh, where `target` does not say how.
  */
 
 /** Thrown by a write that needs the user's word. A form or a button shows it, and runs again after `agree`. */
@@ -77,6 +79,15 @@ function partSeen({ record, shown }) {
 }
 
 /**
+ * @param {Json | undefined} body
+ * @param {Sight} sight
+ * @returns {Json | undefined}
+ */
+function withSight(body, sight) {
+  return { ...body, ...(sight.fields?.(sight.record) ?? { seen: { ...body?.seen, [sight.target]: partSeen(sight) } }) };
+}
+
+/**
  * Null if nothing that was shown differs.
  * @param {Sight[]} sights
  * @param {Json[]} fresh For each of them.
@@ -120,13 +131,14 @@ export async function sendAsSeen(method, target, body, { seen = [], mayWarn, fie
     throw new Question('Is this what you mean?', h('ul', {}, items), () => agreed.add(essence));
   }
   try {
-    const parts = Object.fromEntries(seen.map((sight) => [sight.target, partSeen(sight)]));
-    const reply = await send(method, target, seen.length > 0 ? { ...body, seen: parts } : body);
+    const reply = await send(method, target, seen.reduce(withSight, body));
     agreed.delete(essence);
     return reply;
   } catch (error) {
     if (!(error instanceof Problem) || error.code !== 'changed') throw error;
-    const fresh = await Promise.all(seen.map((sight) => (sight.target === 'reply' ? dryRun() : get(sight.target))));
+    const fresh = await Promise.all(
+      seen.map((sight) => sight.again?.() ?? (sight.target === 'reply' ? dryRun() : get(sight.target))),
+    );
     throw changeQuestion(seen, fresh) ?? error;
   }
 }
