@@ -77,6 +77,14 @@ static int reply_digest(struct request *req, size_t rows_at)
     return reply_add(req, "digest", json_string(hash_hex(&digest).s));
 }
 
+bool import_may_be_long(const char *body, size_t length)
+{
+    size_t commas = 0;
+    for (size_t i = 0; i < length && commas < PART_ROWS; i++)
+        commas += body[i] == ',';
+    return commas == PART_ROWS;
+}
+
 int import_run(struct request *req, const struct import_kind *kind)
 {
     json_t *rows;
@@ -181,9 +189,9 @@ void import_give_up(struct request *req, const json_t *state)
  * and that no refusal depends on. */
 void import_begin_trial(struct tx *tx)
 {
-    static const char *const copied[] = {"tenants",  "names",  "lineage",        "quotas",
-                                         "funds",    "models", "instance_types", "rates",
-                                         "clusters", "nodes",  "node_kinds",     "registrations"};
+    static const char *const copied[] = {
+        "tenants", "names",    "lineage", "quotas",     "funds",         "models", "instance_types",
+        "rates",   "clusters", "nodes",   "node_kinds", "registrations", "keys"};
     static const char *const emptied[] = {"timers", "notices", "awards", "fleet_days",
                                           "assignments"};
     for (size_t i = 0; i < COUNT_OF(copied); i++)

@@ -10,8 +10,10 @@
 
 bool call_needs_trial(const struct call *call)
 {
+    const struct signed_request *request = &call->write.request;
     return call->route->body_max_bytes >= LONG_ROUTE_MIN_BYTES &&
-           call->write.request.body_length >= LONG_BODY_MIN_BYTES;
+           (request->body_length >= LONG_BODY_MIN_BYTES ||
+            import_may_be_long(request->body, request->body_length));
 }
 
 static bool is_dry_run(const struct call *call)
