@@ -163,6 +163,8 @@ static enum try_result judge(struct client *client, enum http_ending ending,
         return TRY_AGAIN_IN_DOUBT;
     }
     client->has_answered = true;
+    if (reply->status == ERROR_UNAVAILABLE && text_equal(err->code, "unfinished"))
+        return TRY_AGAIN_IN_DOUBT;
     if (reply->status == ERROR_BUSY || reply->status == ERROR_UNAVAILABLE)
         return TRY_AGAIN;
     return reply->status / 100 == 2 ? TRY_DONE : TRY_REFUSED;

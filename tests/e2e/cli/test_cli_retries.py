@@ -46,6 +46,13 @@ def test_giving_up_says_whether_the_write_may_have_happened(pool, member, proxy)
     assert failure["code"] == "outcome_unknown"
 
 
+def test_a_write_that_was_left_unfinished_is_never_said_to_have_failed(pool, member, proxy):
+    proxy.faults["/v1/jobs"] = [(503, {}, b'{"code": "unfinished", "detail": "Accepted."}'),
+                                busy(503, 3600)]
+    failure = pool.cli_json("--url", proxy.url, *SUBMIT, user=member, status=1)
+    assert failure["code"] == "outcome_unknown"
+
+
 def test_a_refusal_is_not_retried(pool, proxy):
     assert pool.cli_json("--url", proxy.url, *SUBMIT, status=1)["status"] == 403
     assert len(proxy.requests("/v1/jobs")) == 1
