@@ -111,6 +111,11 @@ enum step_outcome bulk_step(struct request *req, const struct bulk *bulk, json_t
     return outcome;
 }
 
+bool bulk_is_cancelling(struct tx *tx)
+{
+    return DB_GET(tx, "SELECT 1 FROM steps WHERE kind IN ('group_cancel', 'user_cancel')");
+}
+
 int64_t bulk_before_open_jobs(struct tx *tx)
 {
     int64_t id = 0;
@@ -125,10 +130,11 @@ int64_t bulk_before_open_jobs(struct tx *tx)
 static struct db_rows select_of_quota(struct request *req, const json_t *state, int64_t after)
 {
     return DB_QUERY(req->tx,
-                    "SELECT id, quota = ?3 AND state = 'queued' FROM jobs INDEXED BY jobs_by_tenant"
-                    " WHERE (SELECT ended FROM quotas WHERE id = ?3) AND tenant = ?2" BULK_NEXT,
+                    "SELECT id, iif(state = 'queued' AND (quota = ?3 OR ?4),"
+                    "               (SELECT ended FROM quotas q WHERE q.id = jobs.quota), 0)"
+                    " FROM jobs INDEXED BY jobs_by_tenant WHERE tenant = ?2" BULK_NEXT,
                     db_int(after), db_text(json_get_text(state, "tenant")),
-                    db_text(json_get_text(state, "quota")));
+                    db_text(json_get_text(state, "quota")), db_int(req->tx->rules >= 2));
 }
 
 static enum step_outcome expire_of_quota(struct request *req, json_t *state)

@@ -23,8 +23,12 @@ enum step_outcome bulk_step(struct request *req, const struct bulk *bulk, json_t
 int bulk_cancel(struct tx *tx, const struct job *job, json_t *state, struct error *err);
 int bulk_expire(struct tx *tx, const struct job *job, json_t *state, struct error *err);
 
+/* Whether the cancellation of a group, or of a user's jobs, has steps left. */
+bool bulk_is_cancelling(struct tx *tx);
+
 /* An `after` to start from: no job up to it is open. */
 int64_t bulk_before_open_jobs(struct tx *tx);
 
-/* Ends the jobs that are still queued on a quota that has ended. */
+/* Ends the jobs that are still queued on a quota that has ended, and from rules 2 those on any
+ * other of its tenant's. */
 int bulk_expire_queued(struct tx *tx, const struct quota *quota, struct error *err);

@@ -25,7 +25,7 @@ static enum step_outcome cancel_more(struct request *req, json_t *state)
     return outcome == STEP_DONE ? group_reply_in_steps(req, 200, state) : outcome;
 }
 
-const struct step_kind group_cancel_steps = {"group_cancel", cancel_more, .holds_placement = true};
+const struct step_kind group_cancel_steps = {"group_cancel", cancel_more};
 
 /* Only the first step can be refused, so it must be known now that there is such a group. */
 static int post_group_cancel(struct request *req)

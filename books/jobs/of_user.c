@@ -54,7 +54,7 @@ static enum step_outcome confirm_more(struct request *req, json_t *state)
     return step_and_reply(req, (struct bulk){select_held, confirm}, state);
 }
 
-const struct step_kind user_cancel_steps = {"user_cancel", cancel_more, .holds_placement = true};
+const struct step_kind user_cancel_steps = {"user_cancel", cancel_more};
 const struct step_kind user_confirm_steps = {"user_confirm", confirm_more};
 
 static int note_id(struct tx *tx, const struct job *job, json_t *state, struct error *err)

@@ -24,10 +24,20 @@ static int end_quota(struct tx *tx, const struct quota *before, bool lapsed, str
                 "The quota %s has %s, with %s of its %s GPU-hours used. It takes no more jobs.",
                 quota.id, lapsed ? "lapsed because its use did not start in time" : "ended",
                 notice_hours(tx, quota.gpu_s.used).s, notice_hours(tx, quota.limit_gpu_s).s);
-    if (quota_recommit(tx, before, &quota, err) < 0)
-        return -1;
+    return quota_recommit(tx, before, &quota, err);
+}
+
+/* They are told once for each tenant, after the last of its quotas, since they look at all its
+ * jobs. */
+static int tell_dependants(struct tx *tx, const struct family *family, size_t index,
+                           struct error *err)
+{
+    const struct quota *quota = &family->quotas[index];
+    for (size_t i = index + 1; tx->rules >= 2 && i < family->count; i++)
+        if (text_equal(family->quotas[i].tenant, quota->tenant))
+            return 0;
     for (size_t i = 0; i < quota_dependant_count; i++)
-        if (quota_dependants[i].quota_ended && quota_dependants[i].quota_ended(tx, &quota, err) < 0)
+        if (quota_dependants[i].quota_ended && quota_dependants[i].quota_ended(tx, quota, err) < 0)
             return -1;
     return 0;
 }
@@ -35,7 +45,8 @@ static int end_quota(struct tx *tx, const struct quota *before, bool lapsed, str
 static int end_family(struct tx *tx, const struct family *family, bool lapsed, struct error *err)
 {
     for (size_t i = 0; i < family->count; i++)
-        if (end_quota(tx, &family->quotas[i], lapsed, err) < 0)
+        if (end_quota(tx, &family->quotas[i], lapsed, err) < 0 ||
+            tell_dependants(tx, family, i, err) < 0)
             return -1;
 
     struct quota ended = family->quotas[0];

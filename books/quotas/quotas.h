@@ -52,7 +52,7 @@ int quotas_follow_policy(struct tx *tx, const struct programme *policy, struct e
 struct quota_dependant {
     /* Fails if it needs the award, or a quota passed down from it, after `ends_at_s`. */
     int (*require_done_by)(struct tx *tx, const char *award, int64_t ends_at_s, struct error *err);
-    /* The quota has ended. It must not refuse. */
+    /* The quota has ended, and with it any others of its award and tenant. It must not refuse. */
     int (*quota_ended)(struct tx *tx, const struct quota *quota, struct error *err);
 };
 

@@ -117,7 +117,8 @@ int reservation_hold(struct tx *tx, const char *id, struct hold more, struct err
         return not_found(err, "", "reservation", id);
     r.of_jobs.gpu_s += more.gpu_s;
     r.of_jobs.subsidy += more.subsidy;
-    if (more.subsidy < 0 && r.billed_until_s > r.starts_at_s)
+    bool has_billed = r.billed_until_s > r.starts_at_s;
+    if (more.subsidy < 0 && (has_billed || (tx->rules >= 2 && reservation_is_closed(&r))))
         return release_surplus(tx, &r, err);
     reservation_store_balances(tx, &r);
     return 0;

@@ -38,6 +38,7 @@ struct batcher {
     bool may_be_restored; /* until it is known that no restore is pending */
     bool had_outage;      /* agents may have been unable to report since then */
     int64_t in_reach_s;   /* the pool time from which they could */
+    int64_t put_off_s;    /* since when placing has been, or 0 */
     bool has_steps_left;
     struct write *waiting; /* for those */
     struct arena arena;    /* these two belong to the current input */
@@ -116,7 +117,7 @@ static int step_and_place(struct batcher *batcher, struct batch *batch, int64_t 
         (waiting_take_step(tx, batcher->waiting, batch->writes, err) < 0 ||
          scheduling_follow(batcher->scheduling, tx, err) < 0 || fire_due_timers(batcher, err) < 0))
         return -1;
-    return steps_hold_placement(tx) ? 0 : place(batcher, err);
+    return waiting_puts_off_placing(tx, &batcher->put_off_s) ? 0 : place(batcher, err);
 }
 
 static void hear_provider(struct batcher *batcher, const struct request *req)
@@ -184,7 +185,7 @@ static int enter_restore(struct batcher *batcher, bool has_write, struct error *
         !(batcher->may_be_restored = restored_is_pending(tx)))
         return 0;
     if (!has_write && !(next_timer(batcher, &timer) && timer.due_s <= tx->now_s) &&
-        batcher_counts(batcher, tx->now_s).queued_jobs == 0)
+        batcher_counts(batcher, tx->now_s).queued_jobs == 0 && !steps_are_left(tx, 0, tx->size))
         return 0;
     if (restored_enter(tx, err) < 0 || scheduling_follow(batcher->scheduling, tx, err) < 0)
         return -1;
@@ -352,7 +353,9 @@ static enum batch_outcome abandon(struct batcher *batcher, struct batch *batch)
     db_roll_back(batcher->db, "ROLLBACK");
     batcher->scheduling_is_stale = true;
     for (struct write *write = batch->writes; write; write = write->next)
-        refuse_for_now(write);
+        if (!steps_are_left(&batcher->tx, write->entry, write->entry))
+            refuse_for_now(write);
+    waiting_exchange(&batcher->tx, &batcher->waiting, &batch->writes);
     waiting_turn_away(&batcher->waiting, &batch->writes);
     cluster_notes_clear(&batch->changed);
     batcher->had_outage = true;

@@ -2,10 +2,13 @@
 
 #include "api/json/problem.h"
 #include "books/core/steps.h"
+#include "books/jobs/bulk.h"
 #include "common/memory.h"
 #include "daemon/writer/replies.h"
 
 #include <utlist.h>
+
+#define PUT_OFF_MAX_S 2
 
 static int step_or_give_up(struct request *req, struct error *err)
 {
@@ -44,6 +47,17 @@ int waiting_take_step(struct tx *tx, struct write *waiting, struct write *fresh,
     }
     request_release(&req);
     return result;
+}
+
+/* A job that is about to be cancelled is better not placed. But a tenant can cancel without end, so
+ * the others wait for that only briefly. */
+bool waiting_puts_off_placing(struct tx *tx, int64_t *since_s)
+{
+    int64_t from_s = *since_s ? *since_s : tx->now_s;
+    bool puts_off =
+        steps_hold_placement(tx) || (bulk_is_cancelling(tx) && tx->now_s < from_s + PUT_OFF_MAX_S);
+    *since_s = puts_off ? from_s : 0;
+    return puts_off;
 }
 
 /* If the books cannot be read, it is not known to be done. */

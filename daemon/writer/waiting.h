@@ -8,7 +8,11 @@
  * of that request in both lists. */
 int waiting_take_step(struct tx *tx, struct write *waiting, struct write *fresh, struct error *err);
 
-/* After a commit: moves each write to the list that it now belongs in. */
+/* Whether no pass should be made in this batch. `since_s` starts as 0, and is kept between calls.
+ */
+bool waiting_puts_off_placing(struct tx *tx, int64_t *since_s);
+
+/* After a commit or a rollback: moves each write to the list that it now belongs in. */
 void waiting_exchange(struct tx *tx, struct write **waiting, struct write **answered);
 
 /* When no step can be taken: tells them all to ask again. */

@@ -129,6 +129,16 @@ def expiry(stage: Stage, size: int) -> Act:
     return act
 
 
+def expiry_of_a_family(stage: Stage, size: int) -> Act:
+    stage.pool.add_tenant("part", parent="lab")
+    below = stage.pool.add_user("below", "member", tenant="part")
+    for number in range(size - 1):
+        do(stage.manager, "POST", "/v1/quotas/lab-grant/pass",
+           {"id": f"part-{number}", "tenant": "part", "gpu_hours": 1})
+    do(below, "POST", "/v1/groups", {**JOB, "array": 10 * size})
+    return lambda: stage.pool.admin.patch("/v1/quotas/lab-grant", ends_at=stamp(int(time.time())))
+
+
 def changing_a_cap(stage: Stage, size: int) -> Act:
     stage.queue(size)
     return lambda: stage.pool.admin.patch("/v1/quotas/other-grant", max_gpus=8)
@@ -240,6 +250,7 @@ CASES: dict[str, tuple[Callable[[Stage, int], Act], int]] = {
     "cancelling a group": (cancelling, 100000),
     "suspending a user, and cancelling its jobs": (suspending, 100000),
     "a quota ends with jobs queued": (expiry, 100000),
+    "so many quotas end together, with ten jobs queued for each": (expiry_of_a_family, 1000),
     "changing `max_gpus`, beside another tenant's queue": (changing_a_cap, 100000),
     "changing the policy, with jobs queued": (changing_the_policy, 100000),
     "replacing a secret during a backup of so many jobs": (secret_during_a_backup, 10000),

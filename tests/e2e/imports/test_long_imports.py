@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.client import pick, refused
+from support.registering import register
+from support.sites.agent import until
 from support.times import DAY, stamp
 
 
@@ -109,3 +111,31 @@ def test_a_write_that_gets_in_its_way_stops_it_and_a_second_run_finishes(pool):
     rows[-1]["id"] = "other"
     assert pick(pool.admin.post("/v1/imports/tenants", rows=rows[-3:]), "added",
                 "unchanged") == (1, 2)
+
+
+def test_many_rows_in_a_short_body_are_tried_too(pool):
+    with pool.unchanged(), refused(400, "missing_field", "rows[0].id"):
+        pool.admin.post("/v1/imports/tenants", rows=[{}] * 201)
+
+
+def test_a_trial_can_take_the_id_of_an_expired_registration(make_pool):
+    pool = make_pool()
+    squatter = register(pool, "t7")
+    pool.advance(100 * DAY)
+    assert pool.admin.post("/v1/imports/tenants", rows=tenants(450))["added"] == 450
+    with refused(401, "unknown_key"):
+        squatter.get("/v1/me")
+
+
+def test_a_restore_is_entered_before_the_steps_that_its_backup_had_left(pool):
+    with ThreadPoolExecutor() as threads:
+        sent = threads.submit(pool.admin.send, "POST", "/v1/imports/tenants",
+                              {"rows": tenants(6000)})
+        while pool.admin.send("GET", "/v1/tenants/t0").status == 404:
+            assert not sent.done() or sent.result().ok()
+        pool.kill()
+    pool.gpupoold("restore", pool.back_up(), "--data", pool.directory, "--replace")
+    pool.start()
+    until(lambda: pool.admin.send("GET", "/v1/tenants/t5999").status == 200)
+    [restore] = pool.entries("restore")
+    assert restore["entry"] < pool.entries("step")[-1]["entry"]

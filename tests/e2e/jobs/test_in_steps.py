@@ -1,6 +1,8 @@
 """A real pool enters and ends many jobs in steps, and answers after the last."""
 
 import contextlib
+import resource
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -120,3 +122,75 @@ def test_the_whole_queue_outlives_a_change_of_policy(pool, member):
     pool.admin.put("/v1/providers/cloud/clusters/main", region="south", nodes=[
         {"name": f"n{number}", "model": "h100-sxm", "gpus": 1000} for number in range(1, 22)])
     until(lambda: member.get("/v1/groups/sweep")["states"] == {"assigned": 2500})
+
+
+def test_a_retry_on_a_full_disk_is_not_told_that_nothing_has_changed(pool, member):
+    def submit():
+        return member.send("POST", "/v1/groups", {**JOB, "gpus": 1, "array": 10000,
+                                                  "group": "sweep"}, nonce="the-same-nonce-again")
+
+    _, most = room = resource.prlimit(pool.process.pid, resource.RLIMIT_FSIZE)
+    with ThreadPoolExecutor() as threads:
+        first = threads.submit(submit)
+        while member.send("GET", "/v1/groups/sweep").status == 404:
+            assert not first.done() or first.result().ok()
+        resource.prlimit(pool.process.pid, resource.RLIMIT_FSIZE, (4096, most))
+    refusals = [first.result().refusal, submit().refusal,
+                member.send("POST", "/v1/jobs", JOB).refusal]
+    resource.prlimit(pool.process.pid, resource.RLIMIT_FSIZE, room)
+    assert refusals == [(503, "unfinished"), (503, "unfinished"), (503, "unavailable")]
+    assert submit().ok().json["jobs"] == 10000
+
+
+def test_a_cancelled_booking_frees_the_subsidy_of_all_its_jobs(pool, member):
+    pool.add_fund()
+    pool.add_rate("H100SXM.8x", "h100-sxm", 8, "1224.00", reserved_1m="1000.00")
+    pool.add_quota("aided", "lab", 10000, subsidy_percent=40)
+    manager = pool.add_user("manager", "manager", tenant="lab")
+    manager.post("/v1/reservations", id="spring", instance_type="H100SXM.8x", instances=1, months=1,
+                 quota="aided", starts_at=stamp(pool.now + 2 * DAY))
+    member.post("/v1/groups", **JOB, array=700, reservation="spring")
+    manager.post("/v1/reservations/spring/cancel")
+    assert pick(pool.quota("aided"), "held_gpu_seconds", "subsidy_held") == (0, "0.00")
+
+
+def test_cancelling_without_end_does_not_keep_anothers_job_from_starting(pool, member):
+    """A member's cancellation passes over a colleague's jobs, so it can be repeated for ever."""
+    pool.add_provider("second").put_cluster("spare")
+    member.post("/v1/groups", **{**JOB, "gpus": 1}, array=10000, group="sweep", cluster="main")
+    colleague, other = pool.add_user("colleague", "member", tenant="lab"), pool.add_team("other")
+    under_way, over = threading.Event(), threading.Event()
+
+    def cancel_again_and_again():
+        while not over.is_set():
+            colleague.post("/v1/groups/sweep/cancel")
+            under_way.set()
+
+    with ThreadPoolExecutor(16) as threads:
+        for _ in range(16):
+            threads.submit(cancel_again_and_again)
+        try:
+            assert under_way.wait(60)
+            job = other.submit(cluster="spare")
+            deadline = time.monotonic() + 15
+            while pool.job(job)["state"] == "queued":
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            over.set()
+
+
+def test_the_quotas_of_an_award_expire_their_tenants_jobs_in_one_walk(pool, member):
+    pool.add_tenant("part", parent="lab")
+    manager = pool.add_user("manager", "manager", tenant="lab")
+    below = pool.add_user("below", "member", tenant="part")
+    for number in range(20):
+        manager.post("/v1/quotas/lab-grant/pass", id=f"p{number}", tenant="part", gpu_hours=8)
+    pool.add_quota("own", "part", ends_at=stamp(pool.now + 400 * DAY))
+    below.post("/v1/groups", **JOB, array=5, group="stay", quota="own")
+    below.post("/v1/groups", **JOB, array=1900, group="sweep")
+    entering = len(pool.entries("step"))
+    until(lambda: end_quota(pool))
+    assert below.get("/v1/groups/sweep")["states"] == {"expired": 1200, "queued": 700}
+    assert below.get("/v1/groups/stay")["open"] == 5
+    assert len(pool.entries("step")) == entering + 2
