@@ -2,7 +2,10 @@
 
 #include "common/money.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+
+#define CURRENCY_SIGN_MAX_BYTES 6
 
 void select_only(struct selection *selection, const char *condition)
 {
@@ -52,13 +55,41 @@ void select_among(struct selection *selection, const char *column, const char *q
     selection->lanes = (struct lanes){column, query, value};
 }
 
+/* An amount as people write it, such as "₹70,154.60", as the API writes it. NULL for anything else.
+ */
+static const char *as_amount(struct arena *arena, const char *piece)
+{
+    const char *digits = piece + strcspn(piece, "0123456789");
+    size_t sign_length = (size_t)(digits - piece);
+    if (!*digits || digits[strspn(digits, "0123456789,.")] || sign_length > CURRENCY_SIGN_MAX_BYTES)
+        return NULL;
+    for (const char *sign = piece; sign < digits; sign++)
+        if (isalpha((unsigned char)*sign))
+            return NULL;
+    if (sign_length == 0 && !strpbrk(digits, ",."))
+        return NULL;
+    buf_auto amount = {0};
+    for (; *digits; digits++)
+        if (*digits != ',')
+            buf_putc(&amount, *digits);
+    return arena_strdup(arena, buf_text(&amount));
+}
+
 void select_search(struct selection *selection, const char *piece)
 {
+    if (!piece)
+        return;
     const char *const *searched = selection->view->searched;
+    const char *amount = as_amount(selection->arena, piece);
+    int number = add_value(selection, db_text(piece));
     buf_auto condition = {0};
     for (size_t i = 0; i < VIEW_SEARCHED_MAX && searched[i]; i++)
-        buf_printf(&condition, "%sinstr(lower(%s), lower(?))", i ? " OR " : "", searched[i]);
-    select_where(selection, buf_text(&condition), db_text(piece));
+        buf_printf(&condition, "%sinstr(lower(%s), lower(?%d))", i ? " OR " : "", searched[i],
+                   number);
+    if (amount)
+        buf_printf(&condition, " OR instr(replace(%s, ':\"-', ':\"'), ':\"' || ?%d)",
+                   selection->view->row, add_value(selection, db_text(amount)));
+    select_only(selection, buf_text(&condition));
 }
 
 /* Ends the selection's values with the limit, and returns its statement, without its lanes. */

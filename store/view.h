@@ -6,7 +6,7 @@
 #include "common/buf.h"
 #include "store/paging.h"
 
-#define VIEW_SEARCHED_MAX 5
+#define VIEW_SEARCHED_MAX 9
 
 struct view {
     const char *row;  /* a json_object(), or any columns if only select_rows reads them */
@@ -51,7 +51,8 @@ void select_among(struct selection *selection, const char *column, const char *q
 /* Adds a condition that has no value. */
 void select_only(struct selection *selection, const char *condition);
 /* Keeps the rows that have `piece` in a searched column, taking A to Z for a to z. No character is
- * a wildcard. NULL keeps them all. */
+ * a wildcard. A piece with a currency sign, a comma or a point also finds the amounts that start
+ * so. NULL keeps them all. */
 void select_search(struct selection *selection, const char *piece);
 
 /* Up to `limit` rows, as they stand, for callers that write them their own way. */

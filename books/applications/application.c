@@ -4,6 +4,7 @@
 
 #include "books/core/notices.h"
 #include "books/core/subjects.h"
+#include "books/people/interests.h"
 #include "common/money.h"
 #include "policy/pricing.h"
 
@@ -13,7 +14,10 @@ const struct view application_view = {
     .table = "applications a",
     .searched = {"'p' || a.id", "a.tenant", "(SELECT name FROM tenants WHERE id = a.tenant)",
                  "a.purpose"},
-    .row = "json_object('id', 'p' || a.id, 'tenant', tenant, 'category', category, 'state', state,"
+    .row = "json_object('id', 'p' || a.id, 'tenant', tenant, 'organisation', organisation,"
+           " 'tenant_name', (SELECT name FROM tenants WHERE id = a.tenant),"
+           " 'category', category, 'state', state, 'quorum', iif(decided_by = 'automatic', NULL, "
+           "quorum),"
            " 'revision', revision, 'purpose', purpose, 'renews', renews, 'tops_up', tops_up,"
            " 'submitted_at', timestamp(submitted_at), 'starts_at', timestamp(starts_at),"
            " 'ends_at', timestamp(ends_at), 'gpu_seconds', gpu_s, 'gpus', gpus,"
@@ -69,12 +73,40 @@ int application_find(struct request *req, struct application *app)
     return not_found(&req->err, "", "application", req->params[0]);
 }
 
+int application_require_vote(struct tx *tx, const struct application *app, const char *reviewer,
+                             struct error *err)
+{
+    if (reviewer_require_impartial(tx, reviewer, app->organisation, err) < 0)
+        return -1;
+    if (DB_GET(tx, "SELECT 1 FROM votes WHERE application = ?1 AND revision = ?2 AND reviewer = ?3",
+               db_int(app->id), db_int(app->revision), db_text(reviewer)))
+        return fail_with(err, ERROR_CONFLICT, "already_voted",
+                         "You have voted on this revision, and a vote cannot be changed.");
+    return application_require(app, app->state == APPLICATION_UNDER_REVIEW,
+                               "one that is under review takes votes", err);
+}
+
+static void add_review(struct request *req, const struct application *app, json_t *json)
+{
+    int64_t votes = 0;
+    struct error why;
+    DB_GET(req->tx,
+           "SELECT count(*) FROM votes WHERE application = ?1 AND revision = ?2 AND counts",
+           db_int(app->id), db_int(app->revision), into_int(&votes));
+    json_object_set_new(json, "votes", json_integer(votes));
+    if (req->actor.role == ROLE_REVIEWER &&
+        application_require_vote(req->tx, app, req->actor.user, &why) < 0)
+        json_object_set_new(json, "cannot_vote", json_string(why.detail));
+}
+
 int application_reply(struct request *req, int status, const struct application *app)
 {
     json_t *json = view_get(req->tx, &application_view, db_int(app->id));
     struct selection lines = select_from(req->tx, &bill_line_view);
     select_where(&lines, "application = ?", db_int(app->id));
     json_object_set_new(json, "lines", select_all(&lines));
+    if (app->state == APPLICATION_UNDER_REVIEW && !(req->actor.role & ROLES_TENANT))
+        add_review(req, app, json);
     return reply(req, status, json);
 }
 

@@ -38,6 +38,13 @@ bool application_is_open(const struct application *app);
 int application_require(const struct application *app, bool allowed, const char *only,
                         struct error *err);
 
+/* Fails, and says why, unless the reviewer may vote on it now. */
+int application_require_vote(struct tx *tx, const struct application *app, const char *reviewer,
+                             struct error *err);
+
+/* Warns of whatever would keep a new or revised one from being granted, or from being used. */
+void application_warn(struct request *req, const struct application *app);
+
 /* Records its state and sets its timer. `waits_for` says why it awaits an administrator. */
 void application_set_state(struct tx *tx, struct application *app, enum application_state state,
                            const char *waits_for);

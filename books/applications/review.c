@@ -115,19 +115,27 @@ static int settle_term(const char *field, bool approves, int64_t asked, int64_t 
     return 0;
 }
 
-static int read_vote(struct request *req, struct terms asked, struct vote *vote,
+static int read_vote(struct request *req, const struct application *app, struct vote *vote,
                      const char **reason)
 {
     const char *verdict;
-    int64_t gpu_hours = NONE;
-    struct terms *terms = &vote->terms;
+    int64_t gpu_hours = NONE, revision = app->revision;
+    struct terms asked = app->asked, *terms = &vote->terms;
     *terms = (struct terms){NONE, NONE, NONE};
     if (READ_BODY(req, field_choice("verdict", &verdict, verdict_names),
                   field_text("reason", reason, REASON_MAX_CHARACTERS),
                   optional(field_int("gpu_hours", &gpu_hours, 1, QUOTA_HOURS_MAX)),
                   optional(field_int("gpus", &terms->gpus, 1, JOB_GPUS_MAX)),
-                  optional(field_percent("subsidy_percent", &terms->subsidy_bp))) < 0)
+                  optional(field_percent("subsidy_percent", &terms->subsidy_bp)),
+                  optional(field_int("revision", &revision, 1, INT64_MAX))) < 0)
         return -1;
+    if (revision != app->revision)
+        return fail_changed(
+            &req->err, "revision",
+            "You read revision %" PRId64 ", but this is revision %" PRId64
+            ". It asks for %s GPU-hours and a subsidy of %s. Read it again, and then vote.",
+            revision, app->revision, hours_text(asked.gpu_s).s,
+            money_text(application_value(app, asked)).s);
     vote->verdict = (enum verdict)choice_index(verdict_names, verdict);
     if (gpu_hours != NONE)
         terms->gpu_s = gpu_hours * HOUR_S;
@@ -139,27 +147,14 @@ static int read_vote(struct request *req, struct terms asked, struct vote *vote,
                        &req->err);
 }
 
-static int require_may_vote(struct tx *tx, const struct application *app, const char *reviewer,
-                            struct error *err)
-{
-    if (reviewer_require_impartial(tx, reviewer, app->organisation, err) < 0)
-        return -1;
-    if (DB_GET(tx, "SELECT 1 FROM votes WHERE application = ?1 AND revision = ?2 AND reviewer = ?3",
-               db_int(app->id), db_int(app->revision), db_text(reviewer)))
-        return fail_with(err, ERROR_CONFLICT, "already_voted",
-                         "You have voted on this revision, and a vote cannot be changed.");
-    return application_require(app, app->state == APPLICATION_UNDER_REVIEW,
-                               "one that is under review takes votes", err);
-}
-
 static int post_vote(struct request *req)
 {
     struct tx *tx = req->tx;
     struct application app;
     struct vote vote;
     const char *reason, *reviewer = req->actor.user;
-    if (application_find(req, &app) < 0 || read_vote(req, app.asked, &vote, &reason) < 0 ||
-        require_may_vote(tx, &app, reviewer, &req->err) < 0)
+    if (application_find(req, &app) < 0 || read_vote(req, &app, &vote, &reason) < 0 ||
+        application_require_vote(tx, &app, reviewer, &req->err) < 0)
         return -1;
     const char *verdict = verdict_names[vote.verdict];
     int64_t entry = LEDGER_APPEND(

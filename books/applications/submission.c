@@ -257,6 +257,7 @@ static int post_application(struct request *req)
     struct draft draft = {.app = {.id = req->tx->size, .revision = 1}, .form = req->body};
     if (read_form(req, &draft) < 0 || submit(req->tx, &draft, &req->err) < 0)
         return -1;
+    application_warn(req, &draft.app);
     return application_reply(req, 201, &draft.app);
 }
 
@@ -285,6 +286,7 @@ static int patch_application(struct request *req)
         return fail_field(&req->err, "tenant", "For another `tenant`, make a new application.");
     if (submit(req->tx, &draft, &req->err) < 0)
         return -1;
+    application_warn(req, &draft.app);
     return application_reply(req, 200, &draft.app);
 }
 
@@ -302,8 +304,9 @@ static int post_withdrawal(struct request *req)
 }
 
 const struct route application_writes[] = {
-    {"POST", "/v1/applications", ROLE_MANAGER, post_application},
-    {"PATCH", "/v1/applications/{application}", ROLE_MANAGER, patch_application},
+    {"POST", "/v1/applications", ROLE_MANAGER, post_application, .has_dry_run = true},
+    {"PATCH", "/v1/applications/{application}", ROLE_MANAGER, patch_application,
+     .has_dry_run = true},
     {"POST", "/v1/applications/{application}/withdraw", ROLE_ADMIN | ROLE_MANAGER, post_withdrawal},
     {0},
 };

@@ -8,6 +8,8 @@ static const struct view evidence_view = {
     .key = "id",
     .key_is_number = true,
     .row = "json_object('digest', digest, 'received_at', timestamp(received_at),"
+           " 'state', iif(verified, 'verified', coalesce((SELECT state FROM registrations r"
+           "  WHERE r.tenant = evidence.tenant AND r.evidence = digest), 'replaced')),"
            " 'verified', json(boolean(verified)), 'salt', salt, 'facts', json(facts))",
     .from = "evidence",
 };

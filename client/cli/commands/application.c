@@ -1,6 +1,7 @@
 /* Asking for a quota, and what an administrator adds to an approval. */
 #include "client/cli/commands/application.h"
 
+#include "client/cli/input/ask.h"
 #include "client/cli/input/bill.h"
 
 static const struct column line_columns[] = {
@@ -15,7 +16,9 @@ static const struct column reason_columns[] = {{"Vote", "verdict"}, {"Reason", "
 const struct column application_columns[] = {
     {"Application", "id"},
     {"Tenant", "tenant"},
+    {"Name", "tenant_name", .detail = true},
     {"State", "state"},
+    {"You cannot vote", "cannot_vote", .detail = true},
     {"Waits because", "waits_for", .detail = true},
     {"Revision", "revision", CELL_COUNT, .detail = true},
     {"Purpose", "purpose", .detail = true},
@@ -23,20 +26,23 @@ const struct column application_columns[] = {
     {"Tops up", "tops_up", .detail = true},
     {"Starts", "starts_at", CELL_TIME, .detail = true},
     {"Ends", "ends_at", CELL_TIME, .detail = true},
-    {"GPU-hours", "gpu_seconds", CELL_GPU_HOURS},
+    {"GPU-hours asked", "gpu_seconds", CELL_GPU_HOURS},
+    {"GPU-hours approved", "approved_gpu_seconds", CELL_GPU_HOURS},
     {"GPUs", "gpus", CELL_COUNT, .detail = true},
     {"Bill", "bill", CELL_MONEY},
     {"Subsidy", "subsidy_percent", CELL_PERCENT},
     {"Subsidy asked", "subsidy", CELL_MONEY, .detail = true},
     {"Route", "route"},
     {"Decided by", "decided_by", .detail = true},
+    {"Votes needed", "quorum", CELL_COUNT, .detail = true},
+    {"Votes so far", "votes", CELL_COUNT, .detail = true},
     {"Why that route", "route_reason", .detail = true},
     {"Decision due", "decision_due_at", CELL_TIME},
     {"Overdue", "overdue"},
     {"Decided", "decided_at", CELL_TIME, .detail = true},
     {"Exception up to", "exception_percent", CELL_PERCENT, .detail = true},
     {"Exception because", "exception_reason", .detail = true},
-    {"Approved GPU-hours", "approved_gpu_seconds", CELL_GPU_HOURS, .detail = true},
+
     {"Approved GPUs", "approved_gpus", CELL_COUNT, .detail = true},
     {"Approved percent", "approved_subsidy_percent", CELL_PERCENT, .detail = true},
     {"Approved subsidy", "approved_subsidy", CELL_MONEY, .detail = true},
@@ -64,7 +70,8 @@ const struct command application_commands[] = {
             {"--gpus", VALUE_INTEGER, "gpus", "the most at once (default: all in the bill)"},
             {"--renews QUOTA", VALUE_TEXT, "renews", "start where this quota ends"},
             {"--tops-up QUOTA", VALUE_TEXT, "tops_up", "add the hours to this quota"},
-            {"--tenant TENANT", VALUE_TEXT, "tenant", "a tenant below yours (default: yours)"}),
+            {"--tenant TENANT", VALUE_TEXT, "tenant", "a tenant below yours (default: yours)"},
+            YES_OPTION),
         .run = bill_send,
         .columns = application_columns,
     },
@@ -103,7 +110,7 @@ const struct command application_commands[] = {
             {"--subsidy", VALUE_PERCENT, "subsidy_percent", "the part of the bill asked for"},
             {"--starts", VALUE_TIME, "starts_at", "when it should start", .clearable = true},
             {"--ends", VALUE_TIME, "ends_at", "when it should end"},
-            {"--gpus", VALUE_INTEGER, "gpus", "the most at once", .clearable = true}),
+            {"--gpus", VALUE_INTEGER, "gpus", "the most at once", .clearable = true}, YES_OPTION),
         .run = bill_send,
         .columns = application_columns,
     },

@@ -18,7 +18,7 @@ static const struct column cluster_columns[] = {
     {"Nodes", "node_count", CELL_COUNT},
     {"GPUs", "gpus", CELL_COUNT},
     {"Updated", "updated_at", CELL_TIME},
-    {"Nodes", "nodes", .rows = node_columns},
+    {"Nodes", "nodes", CELL_NODES, .rows = node_columns},
     {0},
 };
 

@@ -146,7 +146,7 @@ static void show_evidence(const struct cli *cli, json_t *evidence)
     json_t *facts = json_object_get(evidence, "facts"), *value;
     const char *fact;
     show_sentence(&cli->notation, COLUMNS({"Received", "received_at", CELL_TIME}),
-                  "Evidence {digest}, received {received_at}. Verified: {verified}.", evidence);
+                  "Evidence {digest}, received {received_at}. State: {state}.", evidence);
     json_object_foreach (facts, fact, value)
         show_line(stdout, "  %s: %s", fact, json_get_text_or(facts, fact, ""));
 }

@@ -1,5 +1,7 @@
 /* A reviewer's votes and declared interests. */
 #include "client/cli/commands/application.h"
+#include "client/cli/input/ask.h"
+#include "client/cli/output/show.h"
 
 static const struct column vote_columns[] = {
     {"Revision", "revision", CELL_COUNT},
@@ -22,44 +24,76 @@ static const struct column interest_columns[] = {
     {0},
 };
 
-#define VOTE_ROUTE "POST /v1/applications/{application}/votes"
-#define VOTE_DONE "Your vote is recorded. The state of {id} is {state}."
-#define REASON_OPTION                                                                              \
-    {                                                                                              \
-        "--reason", VALUE_TEXT, "reason", "why; the applicant sees it", .required = true           \
+/* Someone at a terminal is shown what the vote is on, unless they have said which revision they
+ * read. */
+static int vote(struct cli *cli, json_t **result, struct error *err)
+{
+    json_auto_t *body = cli_body(cli);
+    struct call cast = cli_request(cli, body);
+    if (!ask_is_possible(cli) || cli_flag(cli, "--revision"))
+        return client_call(cli->client, &cast, result, err);
+    struct call read = {
+        .target = arena_copy(&cli->arena, cast.target, strlen(cast.target) - strlen("/votes")),
+        .key = cli->key};
+    for (;;) {
+        json_auto_t *application = NULL;
+        if (client_call(cli->client, &read, &application, err) < 0)
+            return -1;
+        show_sentence_on(stderr, &cli->notation, application_columns,
+                         "Revision {revision} of {id}, from {tenant_name}, asks for {gpu_seconds} "
+                         "GPU-hours and a subsidy of {subsidy} ({subsidy_percent}).",
+                         application);
+        if (ask_to_go_ahead("Vote on that?", err) < 0)
+            return -1;
+        json_object_set(body, "revision", json_object_get(application, "revision"));
+        if (client_call(cli->client, &cast, result, err) == 0)
+            return 0;
+        if (!text_equal(err->code, "changed"))
+            return -1;
+        show_line(stderr, "It has just been revised, so your vote was not cast.");
     }
+}
+
+// clang-format off
+#define VOTE \
+    .route = "POST /v1/applications/{application}/votes", .run = vote, \
+    .columns = application_columns, \
+    .done = "Your vote on revision {revision}, which asks for {gpu_seconds} GPU-hours, is recorded. " \
+            "The state of {id} is {state}."
+#define VOTE_OPTIONS \
+    APPLICATION_OPTION, \
+    {"--reason", VALUE_TEXT, "reason", "why; the applicant sees it", .required = true}, \
+    {"--revision", VALUE_INTEGER, "revision", "vote only if this is still its revision"}, \
+    {"--yes", VALUE_FLAG, NULL, "at a terminal, vote without being shown it first"}
+// clang-format on
 
 const struct command vote_commands[] = {
     {
         "vote approve",
         "Approve an application, whole or in part",
         "gpupool vote approve p17 --gpu-hours 4000 --reason 'Half suffices for a first model'",
-        .route = VOTE_ROUTE,
+        VOTE,
         .fixed = "{\"verdict\": \"approve\"}",
-        .options =
-            OPTIONS(APPLICATION_OPTION, REASON_OPTION,
-                    {"--gpu-hours", VALUE_INTEGER, "gpu_hours", "fewer than were asked for"},
-                    {"--gpus", VALUE_INTEGER, "gpus", "fewer than were asked for"},
-                    {"--subsidy", VALUE_PERCENT, "subsidy_percent", "less than was asked for"}),
-        .done = VOTE_DONE,
+        .options = OPTIONS(
+            VOTE_OPTIONS, {"--gpu-hours", VALUE_INTEGER, "gpu_hours", "fewer than were asked for"},
+            {"--gpus", VALUE_INTEGER, "gpus", "fewer than were asked for"},
+            {"--subsidy", VALUE_PERCENT, "subsidy_percent", "less than was asked for"}),
     },
     {
         "vote changes",
         "Ask the applicant for changes",
         "gpupool vote changes p17 --reason 'Say what data you will train on'",
-        .route = VOTE_ROUTE,
+        VOTE,
         .fixed = "{\"verdict\": \"changes\"}",
-        .options = OPTIONS(APPLICATION_OPTION, REASON_OPTION),
-        .done = VOTE_DONE,
+        .options = OPTIONS(VOTE_OPTIONS),
     },
     {
         "vote refuse",
         "Refuse an application",
         "gpupool vote refuse p17 --reason 'This is resale'",
-        .route = VOTE_ROUTE,
+        VOTE,
         .fixed = "{\"verdict\": \"refuse\"}",
-        .options = OPTIONS(APPLICATION_OPTION, REASON_OPTION),
-        .done = VOTE_DONE,
+        .options = OPTIONS(VOTE_OPTIONS),
     },
     {
         "vote list",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/cli/command_line/values.h"
+#include "client/cli/input/ask.h"
 #include "common/money.h"
 
 struct bill_draft {
@@ -149,7 +150,7 @@ int bill_send(struct cli *cli, json_t **result, struct error *err)
         return fail_usage(err, "Give the bill with --line, --bill or --from-estimate.");
     if (!call.body)
         return fail_usage(err, "Say what to change.");
-    if (client_call(cli->client, &call, result, err) == 0)
+    if (ask_and_send(cli, &call, result, err) == 0)
         return 0;
     trace_fault(&bill, err);
     return -1;

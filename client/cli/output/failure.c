@@ -96,11 +96,13 @@ static size_t reword_amount(struct buf *out, const struct notation *notation, co
                             bool starts_word)
 {
     size_t whole = strspn(s, "0123456789");
-    if (!starts_word || whole < 4 || whole > 18 || *s == '0' || s[whole] != '.' ||
-        word_length(s + whole + 1) != 2 || strspn(s + whole + 1, "0123456789") != 2)
+    const char *rest = s + whole;
+    bool has_decimals = *rest == '.' && isdigit((unsigned char)rest[1]);
+    if (!starts_word || whole < 4 || whole > 18 || *s == '0' ||
+        !(has_decimals || text_starts_with(rest, " GPU")))
         return 0;
-    buf_printf(out, "%s%.3s", show_count(notation, strtoll(s, NULL, 10)).s, s + whole);
-    return whole + 3;
+    buf_puts(out, show_count(notation, strtoll(s, NULL, 10)).s);
+    return whole;
 }
 
 /* The API counts a duration in seconds, but its option takes no bare number. */

@@ -8,6 +8,7 @@
 #include <wchar.h>
 
 #include "api/json/get.h"
+#include "common/memory.h"
 #include "common/money.h"
 #include "common/timestamp.h"
 
@@ -88,8 +89,29 @@ static const char *as_text(const json_t *value)
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
-static void show_list(struct buf *out, enum cell_type type, const json_t *list)
+static int by_name(const void *left, const void *right)
 {
+    return strverscmp(json_get_text_or(*(json_t *const *)left, "name", ""),
+                      json_get_text_or(*(json_t *const *)right, "name", ""));
+}
+
+json_t *show_order(enum cell_type type, const json_t *list)
+{
+    size_t count = json_array_size(list);
+    json_t **items = xcalloc(count + 1, sizeof(json_t *)), *ordered = json_array();
+    for (size_t i = 0; i < count; i++)
+        items[i] = json_array_get(list, i);
+    if (type == CELL_NODES)
+        qsort(items, count, sizeof(json_t *), by_name);
+    for (size_t i = 0; i < count; i++)
+        json_array_append(ordered, items[i]);
+    free(items);
+    return ordered;
+}
+
+static void show_list(struct buf *out, enum cell_type type, const json_t *given)
+{
+    json_auto_t *list = show_order(type, given);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         buf_puts(out, i == 0 ? "" : type == CELL_COMMAND ? " " : ", ");

@@ -25,6 +25,9 @@ bool show_is_blank(const json_t *value);
 void show_cell(struct buf *out, const struct notation *notation, enum cell_type type,
                const json_t *value);
 
+/* A new list with the same items. Nodes come in the order in which people count: n2 before n10. */
+json_t *show_order(enum cell_type type, const json_t *list);
+
 /* Prints one harmless line. */
 void show_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 

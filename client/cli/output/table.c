@@ -12,9 +12,11 @@ static bool is_numeric(const struct column *column)
            column->type == CELL_DURATION;
 }
 
-/* Fills `out` with a row's cell, or with the heading if `row` is NULL, and returns its width. */
+/* Fills `out` with a row's cell, or with the heading if `row` is NULL, and returns its width.
+ * Further lines of a text are indented by `indent`, so that none can pass for a row; with NONE they
+ * follow on the same line. */
 static size_t render(struct buf *out, const struct notation *notation, const struct column *column,
-                     const json_t *row)
+                     const json_t *row, int64_t indent)
 {
     buf_auto raw = {0};
     if (row)
@@ -22,7 +24,19 @@ static size_t render(struct buf *out, const struct notation *notation, const str
     else
         buf_puts(&raw, column->heading);
     buf_clear(out);
-    return show_harmless(out, buf_text(&raw));
+    if (column->type != CELL_TEXT || !strchr(buf_text(&raw), '\n'))
+        return show_harmless(out, buf_text(&raw));
+    size_t width = 0;
+    char *rest = NULL;
+    for (const char *line = strtok_r(raw.data, "\r\n", &rest); line;
+         line = strtok_r(NULL, "\r\n", &rest)) {
+        if (out->length && indent != NONE)
+            buf_printf(out, "\n%*s", (int)indent, "");
+        else if (out->length)
+            width += show_harmless(out, " / ");
+        width += show_harmless(out, line);
+    }
+    return width;
 }
 
 static bool is_filled(const struct column *column, const json_t *rows)
@@ -50,7 +64,7 @@ static void widen_for(struct table_layout *table, const struct notation *notatio
 {
     buf_auto cell = {0};
     for (size_t i = 0; i < table->count; i++) {
-        size_t width = render(&cell, notation, table->columns[i], row);
+        size_t width = render(&cell, notation, table->columns[i], row, NONE);
         table->widths[i] = width > table->widths[i] ? width : table->widths[i];
     }
 }
@@ -61,7 +75,7 @@ static void print_row(const struct notation *notation, const struct table_layout
     buf_auto cell = {0};
     size_t owed = 0; /* spaces wait for the next cell, so that no line ends with any */
     for (size_t i = 0; i < table->count; i++) {
-        size_t slack = table->widths[i] - render(&cell, notation, table->columns[i], row);
+        size_t slack = table->widths[i] - render(&cell, notation, table->columns[i], row, NONE);
         bool right = is_numeric(table->columns[i]);
         printf("%*s%s", (int)(owed + (right ? slack : 0)), "", buf_text(&cell));
         owed = GAP + (right ? 0 : slack);
@@ -105,10 +119,11 @@ void show_record(const struct notation *notation, const struct column *columns,
             continue;
         if (column->rows) {
             fputs(column == columns ? "" : "\n", stdout);
-            show_table(notation, column->rows, value);
+            json_auto_t *rows = show_order(column->type, value);
+            show_table(notation, column->rows, rows);
             continue;
         }
-        render(&cell, notation, column, record);
+        render(&cell, notation, column, record, width + GAP);
         if (column->type == CELL_TIME)
             buf_printf(&cell, " %s", offset_text(notation->offset_s).s);
         printf("%-*s%s\n", width + GAP, column->heading, buf_text(&cell));

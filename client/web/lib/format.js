@@ -128,3 +128,6 @@ export function thisPeriod() {
 export function words(word) {
   return word ? word[0].toUpperCase() + word.slice(1).replaceAll('_', ' ') : BLANK;
 }
+
+/** Orders names as people count: n2 before n10. */
+export const byName = new Intl.Collator('en', { numeric: true }).compare;

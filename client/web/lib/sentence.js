@@ -30,7 +30,7 @@ function plain(text, atFault) {
       atFault?.type === 'duration' ? `from ${duration(Number(least))} to ${duration(Number(most))}` : all,
     )
     .replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, time)
-    .replace(/(?<=^|[ (])[1-9]\d{3,}(?=\.\d\d\b)|(?<= to )[1-9]\d{4,}\b/g, grouped)
+    .replace(/(?<=^|[ (])[1-9]\d{3,}(?=\.\d| GPU)|(?<= to )[1-9]\d{4,}\b/g, grouped)
     .replace(/\b[a-z]+\[(\d+)\]/g, (_, index) => `row ${Number(index) + 1}`);
 }
 

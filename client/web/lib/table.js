@@ -53,6 +53,15 @@ export function table(name, columns, rows) {
   );
 }
 
+/** @param {string} text A search minds neither case, nor how digits are grouped. */
+function searchable(text) {
+  return text
+    .toLowerCase()
+    .replaceAll('\u00a0', ' ')
+    .replaceAll('−', '-')
+    .replace(/(?<=\d),(?=\d)/g, '');
+}
+
 /**
  * For rows that came all at once. When they are more than a page, it pages and searches them itself.
  * @param {string} name
@@ -89,8 +98,16 @@ export function pagedTable(name, columns, rows) {
     );
   }
 
-  const holding = (/** @type {string} */ text) =>
-    rows.filter((row) => Object.values(row).join(' ').toLowerCase().includes(text.trim().toLowerCase()));
+  /** @type {string[] | undefined} What each row shows. */
+  let texts;
+  /** @param {string} piece */
+  function holding(piece) {
+    const shown = (texts ??= rows.map((row) =>
+      searchable(columns.map(({ cell }) => h('div', {}, cell(row)).textContent).join('\n')),
+    ));
+    return rows.filter((_, index) => shown[index].includes(searchable(piece.trim())));
+  }
+
   const box = h('input', { type: 'search', oninput: ({ target }) => show(holding(target.value), 0) });
   show(rows, 0);
   return h(

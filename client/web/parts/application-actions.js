@@ -1,10 +1,11 @@
 /** What the user can do to an application, given their role and its state. */
 
 import { linkButton } from '../lib/address.js';
-import { get, getAll, path, post } from '../lib/api.js';
+import { Problem, get, getAll, path } from '../lib/api.js';
 import { action } from '../lib/form.js';
-import { count, hours, money, percent } from '../lib/format.js';
+import { count, hours, money, percent, words } from '../lib/format.js';
 import { session } from '../lib/session.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { declareInterest } from './interest.js';
 import { VERDICTS } from './reasons.js';
 
@@ -13,8 +14,67 @@ import { VERDICTS } from './reasons.js';
 
 const OPEN_STATES = ['under_review', 'changes_requested', 'awaiting_admin'];
 
+/**
+ * What every decision on an application goes by.
+ * @param {Json} application
+ * @returns {import('../lib/writes.js').Sight}
+ */
+function sightOf(application) {
+  const lines = (/** @type {Json[]} */ all) =>
+    all.map((line) => `${line.instance_type ?? line.description}: ${money(line.amount)}`).join('\n');
+  return {
+    target: path`/v1/applications/${application.id}`,
+    record: application,
+    shown: [
+      { name: 'revision', label: 'Revision' },
+      { name: 'purpose', label: 'Purpose' },
+      { name: 'gpu_seconds', label: 'GPU-hours', type: 'gpu_hours' },
+      { name: 'gpus', label: 'GPUs at once' },
+      { name: 'lines', label: 'Bill', show: lines },
+      { name: 'subsidy', label: 'Subsidy', type: 'money' },
+      { name: 'subsidy_percent', label: 'Share of the bill', show: percent },
+      { name: 'starts_at', label: 'Starts', type: 'date' },
+      { name: 'ends_at', label: 'Ends', type: 'date' },
+      { name: 'decided_by', label: 'Who decides', show: words },
+      { name: 'exception_percent', label: 'Exception', show: percent },
+      { name: 'approved_subsidy', label: 'Subsidy approved', type: 'money' },
+    ],
+  };
+}
+
+/**
+ * Makes an action's `run`.
+ * @param {Json} application
+ * @param {string} verb
+ * @param {string} done
+ */
+function deciding(application, verb, done) {
+  const sight = sightOf(application);
+  return (/** @type {Json} */ values) =>
+    sendAsSeen('POST', `${sight.target}/${verb}`, values, { seen: [sight] }).then(() => done);
+}
+
+/**
+ * @param {Json} values
+ * @param {Json} application
+ */
+function requireLess({ gpu_hours, gpus, subsidy_percent }, application) {
+  if (
+    gpu_hours * 3600 < application.gpu_seconds ||
+    gpus < application.gpus ||
+    subsidy_percent < application.subsidy_percent
+  )
+    return;
+  throw new Problem({
+    field: 'gpu_hours',
+    detail: 'Give at least one figure that is less than was asked for. To give it all, go back and approve.',
+  });
+}
+
 /** @param {Json} application */
-function votes({ id, decided_by, gpu_seconds, gpus, subsidy_percent }) {
+function votes(application) {
+  const { id, decided_by, gpu_seconds, gpus, subsidy, subsidy_percent } = application;
+  const sight = sightOf(application);
   const effect = decided_by === 'verifier' ? 'Your vote decides at once' : 'You vote once on this revision';
   /**
    * @param {string} verdict
@@ -25,7 +85,7 @@ function votes({ id, decided_by, gpu_seconds, gpus, subsidy_percent }) {
       label,
       title: `${label}: ${id}`,
       kind,
-      explain: `${effect}, and it cannot be undone.`,
+      explain: `It asks for ${hours(gpu_seconds)} GPU-hours and a subsidy of ${money(subsidy)}. ${effect}, and it cannot be undone.`,
       fields: [
         ...terms,
         {
@@ -36,8 +96,12 @@ function votes({ id, decided_by, gpu_seconds, gpus, subsidy_percent }) {
           hint: 'The applicant will see it, but not who gave it.',
         },
       ],
-      run: (values) =>
-        post(path`/v1/applications/${id}/votes`, { verdict, ...values }).then(() => 'Your vote is cast.'),
+      async run(values) {
+        if (terms.length > 0) requireLess(values, sight.record);
+        const body = { verdict, revision: sight.record.revision, ...values };
+        await sendAsSeen('POST', `${sight.target}/votes`, body, { seen: [sight] });
+        return 'Your vote is cast.';
+      },
     });
   return [
     vote('approve', { kind: 'primary' }),
@@ -63,7 +127,8 @@ function votes({ id, decided_by, gpu_seconds, gpus, subsidy_percent }) {
  * @param {Json} application
  * @param {number} ceiling
  */
-function exception({ id, subsidy_percent }, ceiling) {
+function exception(application, ceiling) {
+  const { subsidy_percent } = application;
   return action({
     label: 'Make an exception',
     explain: `This lifts the ceiling of ${percent(ceiling)} for this revision, and approves nothing. The percent and the reason enter the ledger for good.`,
@@ -71,16 +136,17 @@ function exception({ id, subsidy_percent }, ceiling) {
       { name: 'subsidy_percent', label: 'Subsidy, in percent', type: 'number', required: true, value: subsidy_percent },
       { name: 'reason', label: 'Reason', type: 'lines', required: true },
     ],
-    run: (values) => post(path`/v1/applications/${id}/exception`, values).then(() => 'The exception is made.'),
+    run: deciding(application, 'exception', 'The exception is made.'),
   });
 }
 
 /** @param {Json} application */
-function completion({ id, approved_subsidy_percent }) {
+function completion(application) {
+  const { approved_subsidy, approved_subsidy_percent } = application;
   return action({
     label: 'Complete',
     kind: 'primary',
-    explain: 'This grants the hours and commits the subsidy from the fund. It cannot be undone.',
+    explain: `This grants the hours and commits up to ${money(approved_subsidy)} from the fund. It cannot be undone.`,
     fields: async () => [
       {
         name: 'fund',
@@ -95,18 +161,18 @@ function completion({ id, approved_subsidy_percent }) {
         hint: `${percent(approved_subsidy_percent)} was approved.`,
       },
     ],
-    run: (values) => post(path`/v1/applications/${id}/complete`, values).then(() => 'The application is complete.'),
+    run: deciding(application, 'complete', 'The application is complete.'),
   });
 }
 
 /** @param {Json} application */
-function withdrawal({ id }) {
+function withdrawal(application) {
   return action({
     label: 'Withdraw',
-    title: `Withdraw ${id}`,
+    title: `Withdraw ${application.id}`,
     kind: 'danger',
     explain: 'This ends the application, and cannot be undone.',
-    run: () => post(path`/v1/applications/${id}/withdraw`).then(() => 'The application is withdrawn.'),
+    run: deciding(application, 'withdraw', 'The application is withdrawn.'),
   });
 }
 
@@ -115,14 +181,10 @@ function withdrawal({ id }) {
  * @param {Json} application
  */
 async function reviewing(application) {
-  const { id, tenant } = application;
-  const [awaited, interests] = await Promise.all([
-    getAll('/v1/applications', { tenant, awaiting_me: true }),
-    getAll('/v1/interests'),
-  ]);
-  const hasDeclared = interests.some((interest) => interest.tenant === tenant || interest.organisation === tenant);
+  const { state, cannot_vote, tenant, organisation } = application;
+  const hasDeclared = (await getAll('/v1/interests')).some((interest) => interest.organisation === organisation);
   return [
-    ...(awaited.some((each) => each.id === id) ? votes(application) : []),
+    ...(state === 'under_review' && !cannot_vote ? votes(application) : []),
     !hasDeclared && declareInterest(tenant),
   ];
 }

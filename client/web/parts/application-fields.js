@@ -13,7 +13,7 @@ export function applicationFields(application) {
     !follows && {
       name: 'starts_at',
       label: 'Starts on',
-      type: 'date',
+      type: 'start',
       clearable: true,
       hint: 'By default, once approved.',
     },

@@ -30,15 +30,19 @@ const COLUMNS = [
   { label: 'Amount', cell: (line) => money(line.amount), numeric: true },
 ];
 
+/** @param {Json[]} lines */
+function totalOf(lines) {
+  return lines.every((line) => line.amount) ? sumMoney(lines.map((line) => line.amount)) : null;
+}
+
 /**
  * @param {Json[]} lines
  * @param {Column[]} [more]
  */
 export function billTable(lines, more = []) {
-  const total = lines.every((line) => line.amount) ? sumMoney(lines.map((line) => line.amount)) : null;
   return [
     table('Bill', [...COLUMNS, ...more], lines),
-    h('p', { class: 'numeric' }, 'In all ', h('strong', {}, money(total))),
+    h('p', { class: 'numeric' }, 'In all ', h('strong', {}, money(totalOf(lines)))),
   ];
 }
 
@@ -106,10 +110,17 @@ function check(line) {
 /**
  * @param {Json[]} start
  * @param {Json[]} rates Those in force.
- * @returns {{ element: HTMLElement, read: () => Json[] }} `read` gives the lines as the API takes them.
+ * @param {ReturnType<import('../lib/draft.js').draftHere>} draft
  */
-export function billEditor(start, rates) {
-  const lines = start.map((line) => priced(line, rates));
+export function billEditor(start, rates, draft) {
+  /** @type {Json[]} */
+  const lines = (draft.parts.lines ?? start).map((/** @type {Json} */ line) => priced(line, rates));
+  /** @type {import('../lib/writes.js').Sight} The pool prices the bill afresh. */
+  const sight = {
+    target: 'reply',
+    record: { bill: totalOf(lines) },
+    shown: [{ name: 'bill', label: 'The bill in all', type: 'money' }],
+  };
   const place = h('div', { class: 'stack', tabindex: -1 });
   const opener = (/** @type {string} */ label, /** @type {() => void} */ onclick) =>
     h('button', { type: 'button', onclick }, label);
@@ -130,7 +141,7 @@ export function billEditor(start, rates) {
           check(line);
           lines[old ? lines.indexOf(old) : lines.length] = line;
           close();
-          draw();
+          changed();
           if (old) place.focus();
         },
       }),
@@ -145,7 +156,7 @@ export function billEditor(start, rates) {
       opener('Change', () => edit('Change the line', line.instance_type ? gpuFields(rates) : OTHER_FIELDS, line)),
       opener('Remove', () => {
         lines.splice(lines.indexOf(line), 1);
-        draw();
+        changed();
         place.focus();
       }),
     );
@@ -160,6 +171,13 @@ export function billEditor(start, rates) {
     );
   }
 
+  function changed() {
+    draft.keep('lines', lines);
+    sight.record = { bill: totalOf(lines) };
+    draw();
+  }
+
+  /** The lines as the API takes them. */
   function read() {
     if (!lines.some((line) => line.instance_type)) throw new Error('The bill has no GPU time. Add some first.');
     return lines.map(({ instance_type, term, instances, hours, description, amount }) =>
@@ -172,5 +190,5 @@ export function billEditor(start, rates) {
     opener('Add GPU time', () => edit('Add GPU time', gpuFields(rates))),
     opener('Add another cost', () => edit('Add another cost', OTHER_FIELDS)),
   ];
-  return { element: card({ title: 'Bill', actions }, place), read };
+  return { element: card({ title: 'Bill', actions }, place), read, sight };
 }

@@ -4,6 +4,7 @@
 import { Problem, send } from '../lib/api.js';
 import { count, money, words } from '../lib/format.js';
 import { toBase64 } from '../lib/keys.js';
+import { draftHere } from '../lib/draft.js';
 import { branchingForm } from './branching-form.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
@@ -121,7 +122,9 @@ export function claimForm({ tests, start = {}, fields = [], submit, beside, run 
   /** @type {(each: { id: string }) => [string, string]} */
   const choice = ({ id }) => [id, words(id)];
 
-  return branchingForm(['category', 'grounds'], (typed) => {
+  const draft = draftHere();
+  /** @param {import('../lib/draft.js').Typed} typed */
+  function describe(typed) {
     const chosen = { ...start, ...typed };
     const category = open.find(({ id }) => id === chosen.category) ?? (open.length === 1 ? open[0] : undefined);
     const test = category?.test ?? [];
@@ -153,7 +156,9 @@ export function claimForm({ tests, start = {}, fields = [], submit, beside, run 
       fields: asked,
       submit,
       beside,
-      run: (values) => run(values, (signer) => sendEvidence(values, grounds, signer)),
+      run: (/** @type {Json} */ values) =>
+        run(values, (signer) => sendEvidence(values, grounds, signer)).then(draft.forget),
     };
-  });
+  }
+  return [draft.notice, draft.follow(branchingForm(['category', 'grounds'], describe, draft.parts.typed))];
 }

@@ -3,7 +3,7 @@
 import { get, getAll, path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { time } from '../lib/format.js';
-import { empty, facts } from '../lib/layout.js';
+import { badge, empty, facts } from '../lib/layout.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -27,7 +27,8 @@ export async function evidenceOf(registration) {
           {},
           piece.digest === registration.evidence ? 'Sent ' : 'Earlier evidence, sent ',
           time(piece.received_at),
-          piece.verified && ' (verified)',
+          ' ',
+          badge(piece.state),
         ),
         facts(Object.entries(piece.facts).map(([id, value]) => [label(id), value])),
       ),

@@ -16,7 +16,7 @@ export function jobLink(id) {
 
 /** @param {string | null} id */
 export function quotaLink(id) {
-  return id && (session.role === 'provider' ? id : link(path`/quotas/${id}`, id));
+  return id && (session.role === 'provider' || session.role === 'reviewer' ? id : link(path`/quotas/${id}`, id));
 }
 
 /** @param {string | null} id */

@@ -16,12 +16,30 @@ function shortened(text) {
   return characters.length > PURPOSE_CHARACTERS ? `${characters.slice(0, PURPOSE_CHARACTERS).join('')}…` : text;
 }
 
+/**
+ * @param {string} asked
+ * @param {string | false} approved
+ */
+function approvedOf(asked, approved) {
+  const hint = approved ? (approved === asked ? 'as asked' : `of ${asked} asked`) : 'asked';
+  return [approved || asked, h('div', { class: 'hint' }, hint)];
+}
+
 /** @type {Column[]} */
 export const APPLICATION_COLUMNS = [
   { label: 'Application', cell: ({ id, purpose }) => link(path`/applications/${id}`, `${id} · ${shortened(purpose)}`) },
-  { label: 'Tenant', cell: ({ tenant }) => tenant },
-  { label: 'GPU-hours', cell: ({ gpu_seconds }) => hours(gpu_seconds), numeric: true },
-  { label: 'Subsidy asked', cell: ({ subsidy }) => money(subsidy), numeric: true },
+  { label: 'Tenant', cell: ({ tenant_name }) => tenant_name },
+  {
+    label: 'GPU-hours',
+    cell: (row) =>
+      approvedOf(hours(row.gpu_seconds), row.approved_gpu_seconds !== null && hours(row.approved_gpu_seconds)),
+    numeric: true,
+  },
+  {
+    label: 'Subsidy',
+    cell: (row) => approvedOf(money(row.subsidy), row.approved_subsidy !== null && money(row.approved_subsidy)),
+    numeric: true,
+  },
   {
     label: 'Decision',
     cell: ({ decided_at, decision_due_at, state, overdue }) =>

@@ -1,10 +1,12 @@
 /** A manager applies: for a new quota, or to renew or top up one. The address may give the bill's first
- * line (`instance_type`, `instances`, `hours`) and the quota (`renews` or `tops_up`). */
+ * line (`instance_type`, `instances`, `hours`), `subsidy_percent`, and the quota (`renews` or `tops_up`). */
 
 import { go, linkButton } from '../lib/address.js';
-import { getAll, path, post } from '../lib/api.js';
-import { announce, card, page } from '../lib/layout.js';
+import { getAll, path } from '../lib/api.js';
+import { draftHere } from '../lib/draft.js';
+import { announce, card, note, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { applicationFields } from '../parts/application-fields.js';
 import { billEditor } from '../parts/bill.js';
 import { branchingForm } from '../parts/branching-form.js';
@@ -46,31 +48,49 @@ export default async function newApplication({ query }) {
     getAll('/v1/tenants'),
     getAll('/v1/quotas'),
   ]);
-  const bill = billEditor(linesOf(query), rates);
+  const draft = draftHere();
+  const bill = billEditor(linesOf(query), rates, draft);
   const aims = aimsOf(tenants, quotas);
-  const first =
-    aims.find(({ members }) => members.renews === query.renews && members.tops_up === query.tops_up) ?? aims[0];
+  const first = aims.find(({ members }) => members.renews === query.renews && members.tops_up === query.tops_up);
+  if (!first)
+    return page(
+      'Apply for GPU time',
+      { actions: linkButton('/applications/new', 'Start a new application') },
+      note('warn', 'That quota cannot be renewed or topped up.'),
+    );
 
-  const request = branchingForm(['aim'], (typed) => {
-    const { label, members } = aims.find((aim) => aim.label === typed.aim) ?? first;
-    return {
-      fields: [
+  const request = branchingForm(
+    ['aim'],
+    (typed) => {
+      const { label, members } = aims.find((aim) => aim.label === typed.aim) ?? first;
+      const fields = [
         { name: 'aim', label: 'Applying for', required: true, choices: aims.map((aim) => aim.label), value: label },
-        ...applicationFields(members),
-      ],
-      submit: 'Send the application',
-      beside: linkButton('/applications', 'Go back'),
-      async run(values) {
-        const { id } = await post('/v1/applications', { ...values, aim: undefined, ...members, lines: bill.read() });
-        announce('The application is sent.');
-        go(path`/applications/${id}`);
-      },
-    };
-  });
+        ...applicationFields({ ...members, subsidy_percent: query.subsidy_percent }),
+      ];
+      return {
+        fields,
+        submit: 'Send the application',
+        beside: linkButton('/applications', 'Go back'),
+        async run(values) {
+          const body = { ...values, aim: undefined, ...members, lines: bill.read() };
+          const { id } = await sendAsSeen('POST', '/v1/applications', body, {
+            seen: [bill.sight],
+            mayWarn: true,
+            fields,
+          });
+          draft.forget();
+          announce('The application is sent.');
+          go(path`/applications/${id}`);
+        },
+      };
+    },
+    draft.parts.typed,
+  );
   return page(
     'Apply for GPU time',
     { lead: 'The size of the bill and the subsidy settle who decides. You can withdraw until they have.' },
+    draft.notice,
     bill.element,
-    card('Request', request),
+    card('Request', draft.follow(request)),
   );
 }

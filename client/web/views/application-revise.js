@@ -1,9 +1,11 @@
 /** A manager revises an application whose reviewers asked for changes. */
 
 import { go, linkButton } from '../lib/address.js';
-import { get, getAll, path, send } from '../lib/api.js';
+import { get, getAll, path } from '../lib/api.js';
+import { draftHere } from '../lib/draft.js';
 import { form } from '../lib/form.js';
 import { announce, card, note, page } from '../lib/layout.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { applicationFields } from '../parts/application-fields.js';
 import { billEditor } from '../parts/bill.js';
 import { reasonsCard } from '../parts/reasons.js';
@@ -32,26 +34,41 @@ export default async function reviseApplication({ params }) {
       note('info', 'An application can be revised only when its reviewers ask for changes.'),
     );
 
-  const bill = billEditor(application.lines, rates);
+  const draft = draftHere();
+  const bill = billEditor(application.lines, rates, draft);
+  const seen = [
+    { target: `/v1${address}`, record: application, shown: [{ name: 'revision', label: 'Revision' }] },
+    bill.sight,
+  ];
   // A number of GPUs that merely followed the bill should go on following it.
   const gpus = application.gpus === gpusIn(application.lines, rates) ? null : application.gpus;
+  const fields = applicationFields({ ...application, gpus });
   return page(
     title,
     { lead: 'It is priced and routed afresh, and the votes start again.' },
     reasonsCard(application),
+    draft.notice,
     bill.element,
     card(
       'Request',
-      form({
-        fields: applicationFields({ ...application, gpus }),
-        submit: 'Send the revision',
-        beside: back,
-        async run(values) {
-          await send('PATCH', `/v1${address}`, { ...values, lines: bill.read() });
-          announce('The revision is sent.');
-          go(address);
-        },
-      }),
+      draft.follow(
+        form({
+          fields,
+          submit: 'Send the revision',
+          beside: back,
+          async run(values) {
+            await sendAsSeen(
+              'PATCH',
+              `/v1${address}`,
+              { ...values, lines: bill.read() },
+              { seen, mayWarn: true, fields },
+            );
+            draft.forget();
+            announce('The revision is sent.');
+            go(address);
+          },
+        }),
+      ),
     ),
   );
 }

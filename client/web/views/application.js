@@ -11,6 +11,7 @@ import { list } from '../lib/table.js';
 import { applicationActions } from '../parts/application-actions.js';
 import { billTable } from '../parts/bill.js';
 import { evidenceOf } from '../parts/evidence.js';
+import { oversees, quotaLink, tenantLink } from '../parts/links.js';
 import { VERDICTS, reasonsCard } from '../parts/reasons.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
@@ -18,15 +19,8 @@ import { VERDICTS, reasonsCard } from '../parts/reasons.js';
 /** @type {Record<string, string>} */
 const DECIDERS = { automatic: 'The policy, at once', verifier: 'One reviewer', committee: 'The committee' };
 
-const oversees = () => session.role === 'admin' || session.role === 'auditor';
-
-/** @param {string | null} id */
-function quotaLink(id) {
-  return id && session.role !== 'reviewer' ? link(path`/quotas/${id}`, id) : id;
-}
-
 /** @param {Json} application */
-function standing({ state, decided_by, decision_due_at, overdue, waits_for, quota }) {
+function standing({ state, decided_by, decision_due_at, overdue, waits_for, quota, quorum, votes, cannot_vote }) {
   if (state === 'approved') return note('good', 'Approved. The hours are in the quota ', quotaLink(quota), '.');
   if (state === 'awaiting_admin')
     return note('warn', 'Approved, but an administrator must complete it. ', sentence(waits_for));
@@ -34,7 +28,11 @@ function standing({ state, decided_by, decision_due_at, overdue, waits_for, quot
     return note('warn', 'The reviewers ask for changes. It waits for its manager to revise it.');
   if (state !== 'under_review') return null;
   const due = decision_due_at && ` The decision ${overdue ? 'was' : 'is'} due by ${time(decision_due_at)}.`;
-  return note(overdue ? 'warn' : 'info', `${DECIDERS[decided_by]} will decide.`, due);
+  const needs =
+    decided_by === 'committee' &&
+    ` It needs ${count(quorum)} ${quorum === 1 ? 'vote' : 'votes'}${votes === undefined ? '' : `, and has ${count(votes)}`}.`;
+  const why = cannot_vote ? sentence(cannot_vote) : session.role === 'admin' && 'Only reviewers vote.';
+  return note(overdue ? 'warn' : 'info', `${DECIDERS[decided_by]} will decide.`, due, needs, why && h('p', {}, why));
 }
 
 /**
@@ -63,7 +61,8 @@ function request(application) {
     'Request',
     h('p', {}, application.purpose),
     facts([
-      ['Tenant', oversees() ? link(path`/tenants/${tenant}`, tenant) : tenant],
+      ['Tenant', tenantLink(tenant)],
+      ['Part of', application.organisation !== tenant && tenantLink(application.organisation)],
       ['Category', words(application.category)],
       ['Renews', quotaLink(application.renews)],
       ['Tops up', quotaLink(application.tops_up)],
@@ -121,13 +120,21 @@ function votesCard({ id, revision }) {
   );
 }
 
-/** @param {string} tenant */
-async function evidence(tenant) {
+/**
+ * A sub-tenant qualifies by its organisation's.
+ * @param {Json} application
+ */
+async function evidence({ tenant, organisation }) {
   try {
-    return await evidenceOf(await get(path`/v1/registrations/${tenant}`));
+    const registration = await get(path`/v1/registrations/${organisation}`);
+    const whose = link(path`/registrations/${organisation}`, registration.name);
+    return [
+      h('p', {}, tenant === organisation ? 'From the registration of ' : `${tenant} qualifies as part of `, whose, '.'),
+      await evidenceOf(registration),
+    ].flat();
   } catch (error) {
     if (!(error instanceof Problem) || error.status !== 404) throw error;
-    return empty('This tenant has no registration of its own: an administrator or the tenant above it made it.');
+    return empty('An administrator made this organisation, so it has no registration.');
   }
 }
 
@@ -137,7 +144,10 @@ export default async function showApplication({ params }) {
   const seesReview = oversees() || session.role === 'reviewer';
   return page(
     `Application ${application.id}`,
-    { lead: [`From ${application.tenant} `, badge(application.state)], actions: await applicationActions(application) },
+    {
+      lead: [`From ${application.tenant_name} `, badge(application.state)],
+      actions: await applicationActions(application),
+    },
     standing(application),
     figures(application),
     !seesReview && reasonsCard(application),
@@ -147,7 +157,7 @@ export default async function showApplication({ params }) {
       votesCard(application),
       card(
         'Evidence',
-        later(() => evidence(application.tenant)),
+        later(() => evidence(application)),
       ),
     ],
   );

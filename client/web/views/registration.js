@@ -1,7 +1,7 @@
 /** One registration: where it stands, its evidence, and what its manager or a reviewer can do about it.
  * It is also an applicant's start page. */
 
-import { linkButton } from '../lib/address.js';
+import { linkButton, refresh } from '../lib/address.js';
 import { get, getAll, path, post } from '../lib/api.js';
 import { action } from '../lib/form.js';
 import { date, time, words } from '../lib/format.js';
@@ -41,6 +41,15 @@ function standing({ state, reason, eligible, eligible_until, expires_at }) {
  * @param {Json} registration
  */
 function decisions({ tenant, name, evidence }) {
+  /**
+   * @param {string} verb
+   * @param {Json} values
+   */
+  const decide = (verb, values) =>
+    post(path`/v1/registrations/${tenant}/${verb}`, { ...values, evidence }).catch((error) => {
+      if (error.code === 'evidence_changed') refresh();
+      throw error;
+    });
   return [
     action({
       label: 'Verify',
@@ -48,7 +57,7 @@ function decisions({ tenant, name, evidence }) {
       kind: 'primary',
       explain:
         'The pool has checked only shapes and thresholds. Verify once you know that the facts are true. This cannot be undone.',
-      run: () => post(path`/v1/registrations/${tenant}/verify`, { evidence }).then(() => `${name} is verified.`),
+      run: () => decide('verify', {}).then(() => `${name} is verified.`),
     }),
     action({
       label: 'Refuse',
@@ -64,8 +73,7 @@ function decisions({ tenant, name, evidence }) {
           hint: 'It enters the ledger for good, so do not quote the evidence.',
         },
       ],
-      run: ({ reason }) =>
-        post(path`/v1/registrations/${tenant}/refuse`, { reason, evidence }).then(() => 'The registration is refused.'),
+      run: (values) => decide('refuse', values).then(() => 'The registration is refused.'),
     }),
   ];
 }

@@ -44,3 +44,11 @@ def test_every_such_list_is_searched_and_only_those_by_age_are_turned(cloud, adm
     for noun in BY_ID:
         with refused(400):
             admin.get(f"/v1/{noun}", order="newest")
+
+
+def test_an_amount_is_found_as_it_is_shown(pool, admin):
+    pool.add_fund("states", "70154.60")
+    pool.add_fund("v1.70", "170154.60")
+    for piece in "₹70,154.60", "70154.6", "70,154", "₹70":
+        assert admin.ids("/v1/funds", search=piece) == ["states"]
+    assert admin.ids("/v1/funds", search="1.70") == ["v1.70"]

@@ -46,7 +46,9 @@ def test_every_query_parameter_has_an_option(commands):
     for (method, path), operation in OPERATIONS.items():
         described = {parameter["name"] for parameter in resolve(operation.get("parameters", []))
                      if parameter["in"] == "query"} - {"limit", "after"}
-        filled = {option["field"] for command in commands if command["route"] == f"{method} {path}"
+        # A command that takes --yes makes a dry run to learn what to ask about.
+        filled = {"dry_run" if option["name"] == "--yes" else option["field"]
+                  for command in commands if command["route"] == f"{method} {path}"
                   for option in command["options"]}
         assert described <= filled, path
 

@@ -40,7 +40,7 @@ def test_a_stranger_registers_amends_and_erases(pool, admin, browser):
 
 
 def test_a_manager_applies_revises_and_withdraws(pool, admin, manager, browser):
-    reviewer = pool.add_user("reviewer", "reviewer")
+    reviewer, *_ = [pool.add_user(f"reviewer-{n}", "reviewer") for n in range(3)]
     browser.sign_in(manager)
     browser.open("/applications/new?instance_type=H100SXM.2x&instances=3&hours=100")
     browser.click("Add another cost")

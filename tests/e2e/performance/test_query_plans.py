@@ -37,8 +37,8 @@ EXCEPTIONS = {
     "These are the rows that the request itself has added.": [
         r"^UPDATE jobs SET held_until = .* WHERE id >= \?1", "^UPDATE replies SET status",
         r"FROM rates r .* WHERE \(r.entry > \?2\)"],
-    "There are few administrators, applications under review, or applications of one body.": [
-        "WHERE u.role = 'admin'", r"JOIN applications USING \(tenant\) WHERE state =",
+    "There are few administrators, reviewers, open applications, or applications of one body.": [
+        "WHERE u.role = '(admin|reviewer)'", r"JOIN applications USING \(tenant\) WHERE state =",
         r"FROM applications WHERE (organisation|tenant) = \?1 AND .*is_open"],
     "A registration that expired has had few notices.": ["^DELETE FROM notices WHERE tenant"],
     "When a quota ends or a user is suspended, a tenant's jobs are read a thousand at a time.": [

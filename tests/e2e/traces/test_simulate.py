@@ -73,7 +73,7 @@ def test_the_figures_of_a_trace_worked_by_hand(simulator):
 
     lines = [line.split() for line in simulator.run(trace, "--price=153", "--subsidy=40")
              .stdout.splitlines()]
-    assert ["c", "1", "1", "0.03", "₹1.70", "0s", "1h59m40s", "0s", "1h59m40s"] in lines
+    assert "c 1 1 0.03 ₹1.70 0s 1h 59m 40s 0s 1h 59m 40s".split() in lines
     assert ["Utilisation", "87.67%", "86.47%"] in lines
 
 

@@ -1,0 +1,23 @@
+"""Names, times and reasons are shown as people write them."""
+
+import re
+
+
+def test_nodes_are_counted_in_order(pool, cloud, member):
+    cloud.put_cluster(nodes=11)
+    shown = pool.cli("cluster", "show", "cloud", "main").stdout
+    assert re.findall(r"^n(\d+)", shown, re.M) == [str(number) for number in range(1, 12)]
+
+
+def test_a_long_time_has_spaces_and_no_seconds(pool, cloud):
+    member = pool.add_team("big", 1000)
+    job = member.submit(seconds=868079)
+    assert "10d 1h 7m\n" in pool.cli("job", "show", job["id"], user=member).stdout
+
+
+def test_a_text_keeps_its_lines_and_none_can_pass_for_a_field(pool, manager):
+    sent = manager.post("/v1/applications", purpose="Speech\nState  approved",
+                        ends_at="2027-01-01T00:00:00Z",
+                        lines=[{"instance_type": "H100SXM.1x", "instances": 1, "hours": 1}])
+    assert re.search(r"^Purpose +Speech\n {10,}State  approved$",
+                     pool.cli("application", "show", sent["id"]).stdout, re.M)
