@@ -1,6 +1,7 @@
 /** One field of a form: its label, its control, and what was typed as the API takes it. */
 
-import { h, newId } from './dom.js';
+import { fill, h, newId } from './dom.js';
+import { date } from './format.js';
 import { session } from './session.js';
 import { NOT_A_DATE, readDate, readDecimal, readDuration, readMonth, writeDate, writeDuration } from './typed.js';
 
@@ -71,6 +72,17 @@ function makeControl(field, kind, attributes) {
   return h('input', { ...attributes, autocomplete: 'off', value: text, ...kind.input });
 }
 
+/**
+ * A browser puts the day or the month first by its own language, and not by the pool's.
+ * @param {HTMLElement & { value: string }} control Of a date.
+ */
+function inWords(control) {
+  const said = h('p', { class: 'hint' });
+  const say = () => fill(said, /^2\d{3}-/.test(control.value) && `That is ${date(readDate(control.value))}.`);
+  control.addEventListener('input', say);
+  return said;
+}
+
 /** @typedef {{ name: string, element: HTMLElement, control: HTMLElement, error: HTMLElement, read: () => unknown }} Input */
 
 /**
@@ -100,6 +112,7 @@ export function makeField(field) {
     'div',
     { class: `field ${field.type ?? ''}` },
     isBox ? [control, label] : [label, control],
+    control.type === 'date' && inWords(control),
     field.hint && h('p', { class: 'hint', id: `${id}-hint` }, field.hint),
     field.suggestions &&
       h(

@@ -12,8 +12,10 @@ const PURPOSE_CHARACTERS = 60;
 
 /** @param {string} text */
 function shortened(text) {
-  const characters = [...text];
-  return characters.length > PURPOSE_CHARACTERS ? `${characters.slice(0, PURPOSE_CHARACTERS).join('')}…` : text;
+  const characters = [...text.replace(/\s+/g, ' ')];
+  return characters.length > PURPOSE_CHARACTERS
+    ? `${characters.slice(0, PURPOSE_CHARACTERS).join('')}…`
+    : characters.join('');
 }
 
 /**

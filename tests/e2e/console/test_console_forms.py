@@ -38,6 +38,9 @@ def test_a_date_that_cannot_be_read_is_no_blank(pool, cloud, browser):
         assert said in browser.error_beside("Term ends")
         browser.click("Go back")
     assert pool.admin.get(cloud.path)["ends_at"] == ends_at
+    browser.click("Change")
+    browser.control("Term ends").send_keys("04042028")
+    browser.see("That is 4 Apr 2028.")
 
 
 def test_a_value_that_cannot_be_cleared_is_not_left_blank(pool, member, browser):
