@@ -165,18 +165,6 @@ static int apply_row(struct import *import, size_t index)
     return 0;
 }
 
-void import_put_first(struct import *import, bool (*goes_first)(struct import *, const json_t *row))
-{
-    bool *is_first = ARENA_NEW(import->req->tx->arena, bool, import->count);
-    size_t *next = import->order;
-    for (size_t i = 0; i < import->count; i++)
-        if ((is_first[i] = goes_first(import, json_array_get(import->rows, i))))
-            *next++ = i;
-    for (size_t i = 0; i < import->count; i++)
-        if (!is_first[i])
-            *next++ = i;
-}
-
 int import_order(struct import *import)
 {
     return import->kind->order && !import->is_part ? import->kind->order(import) : 0;

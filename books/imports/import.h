@@ -32,8 +32,11 @@ struct import_kind {
     const struct step_kind *steps; /* for a long one: see parts.h */
 
     /* These may be NULL. */
-    int (*check)(struct import *import);  /* the rows against each other */
-    int (*order)(struct import *import);  /* fills import->order, from rows of any form */
+    int (*check)(struct import *import); /* the rows against each other */
+    int (*order)(struct import *import); /* fills import->order, from rows of any form */
+    /* How many stored rows the row makes its part read, beyond those that import->noted tells of.
+     */
+    int64_t (*weigh)(struct import *import, const json_t *row);
     int (*finish)(struct import *import); /* once the rows are stored */
 };
 
@@ -57,10 +60,6 @@ void import_release(struct import *import);
 
 /* Fills import->order. */
 int import_order(struct import *import);
-
-/* For a kind's `order`. Otherwise the rows stay as they stand. */
-void import_put_first(struct import *import,
-                      bool (*goes_first)(struct import *, const json_t *row));
 
 /* Checks and applies all the rows. Two with the same keys are refused. */
 int import_apply(struct import *import);

@@ -26,8 +26,9 @@ static const struct view node_view = {
 
 static const char *cluster_path(struct tx *tx, const json_t *row)
 {
-    return arena_printf(tx->arena, "/v1/providers/%s/clusters/%s", json_get_text(row, "provider"),
-                        json_get_text(row, "cluster"));
+    return arena_printf(tx->arena, "/v1/providers/%s/clusters/%s",
+                        json_get_text_or(row, "provider", ""),
+                        json_get_text_or(row, "cluster", ""));
 }
 
 /* Even "unchanged" would tell one provider of another's nodes. */
@@ -146,18 +147,42 @@ static int check_rows(struct import *import)
     return 0;
 }
 
-static bool has_region(struct import *import, const json_t *row)
+/* Only where the sheet is cut into parts: a cluster's rows go together, so that few parts read it,
+ * and those with its region first, which a new one needs. */
+static int order_by_cluster(struct import *import)
 {
-    (void)import;
-    return json_get_text(row, "region");
+    json_auto_t *clusters = json_object();
+    const char *path;
+    json_t *row, *both, *some, *index;
+    size_t i, j, *next = import->order;
+    if (!import->is_long)
+        return 0;
+    json_array_foreach (import->rows, i, row) {
+        path = cluster_path(import->req->tx, row);
+        if (!json_object_get(clusters, path))
+            json_object_set_new(clusters, path, json_pack("[[][]]"));
+        json_array_append_new(
+            json_array_get(json_object_get(clusters, path), json_get_text(row, "region") ? 0 : 1),
+            json_integer((json_int_t)i));
+    }
+    json_object_foreach (clusters, path, both)
+        json_array_foreach (both, i, some)
+            json_array_foreach (some, j, index)
+                *next++ = (size_t)json_integer_value(index);
+    return 0;
 }
 
-/* Only where the sheet is cut into parts, since a new cluster needs its region in the first. */
-static int order_regions_first(struct import *import)
+/* Amending a cluster reads all its nodes. */
+static int64_t weigh(struct import *import, const json_t *row)
 {
-    if (import->is_long)
-        import_put_first(import, has_region);
-    return 0;
+    const char *path = cluster_path(import->req->tx, row);
+    int64_t nodes = 0;
+    if (!json_object_get(import->noted, path))
+        DB_GET(import->req->tx, "SELECT node_count FROM clusters WHERE provider = ?1 AND id = ?2",
+               db_text(json_get_text(row, "provider")), db_text(json_get_text(row, "cluster")),
+               into_int(&nodes));
+    json_object_set_new(import->noted, path, json_true());
+    return nodes;
 }
 
 static const struct import_kind kind;
@@ -170,8 +195,8 @@ static enum step_outcome take_step(struct request *req, json_t *state)
 const struct step_kind inventory_import_steps = {"inventory_import", take_step, import_give_up};
 
 static const struct import_kind kind = {
-    columns,    load_node,           store_node, &inventory_import_steps,
-    check_rows, order_regions_first, publish};
+    columns,    load_node,        store_node, &inventory_import_steps,
+    check_rows, order_by_cluster, weigh,      publish};
 
 static int import_inventory(struct request *req)
 {

@@ -7,6 +7,7 @@
 #include "store/connection.h"
 
 #define PART_ROWS 200
+#define PART_LOAD 20000
 
 static void put_line(struct buf *lines, size_t place, const json_t *value)
 {
@@ -42,23 +43,42 @@ static void store_part(struct tx *tx, int64_t number, struct buf *lines)
     buf_clear(lines);
 }
 
-static int cut_into_parts(struct import *import)
-{
-    buf_auto lines = {0};
-    import->is_long = true;
-    if (import_order(import) < 0)
-        return -1;
-    for (size_t i = 0; i < import->count; i++) {
-        put_line(&lines, import->order[i], json_array_get(import->rows, import->order[i]));
-        if ((i + 1) % PART_ROWS == 0 || i + 1 == import->count)
-            store_part(import->req->tx, (int64_t)(i / PART_ROWS), &lines);
-    }
-    return 0;
-}
-
 static json_t *no_counts(void)
 {
     return json_pack("{si si si}", "added", 0, "changed", 0, "unchanged", 0);
+}
+
+/* How many rows from `first` on, in their order, make a part. */
+static size_t part_size(struct import *import, size_t first)
+{
+    size_t size = 0;
+    int64_t load = 0;
+    for (; size < PART_ROWS && first + size < import->count; size++) {
+        const json_t *row = json_array_get(import->rows, import->order[first + size]);
+        int64_t more = import->kind->weigh ? import->kind->weigh(import, row) : 0;
+        if (size > 0 && more > 0 && load + more > PART_LOAD)
+            break;
+        load += more;
+    }
+    json_object_clear(import->noted);
+    return size;
+}
+
+static int begin_parts(struct import *import)
+{
+    buf_auto lines = {0};
+    int64_t parts = 0;
+    import->is_long = true;
+    if (import_order(import) < 0)
+        return -1;
+    for (size_t i = 0; i < import->count; parts++) {
+        for (size_t end = i + part_size(import, i); i < end; i++)
+            put_line(&lines, import->order[i], json_array_get(import->rows, import->order[i]));
+        store_part(import->req->tx, parts, &lines);
+    }
+    return steps_begin(import->req, import->kind->steps,
+                       json_pack("{sI sI si so}", "rows", (json_int_t)import->count, "parts", parts,
+                                 "part", -1, "counts", no_counts()));
 }
 
 /* Returns where the text of the rows is to start. */
@@ -77,26 +97,14 @@ static int reply_digest(struct request *req, size_t rows_at)
     return reply_add(req, "digest", json_string(hash_hex(&digest).s));
 }
 
-bool import_may_be_long(const char *body, size_t length)
-{
-    size_t commas = 0;
-    for (size_t i = 0; i < length && commas < PART_ROWS; i++)
-        commas += body[i] == ',';
-    return commas == PART_ROWS;
-}
-
 int import_run(struct request *req, const struct import_kind *kind)
 {
     json_t *rows;
     if (READ_BODY(req, field_array("rows", &rows, 1, IMPORT_ROWS_MAX)) < 0)
         return -1;
     import_auto import = import_of(req, kind, rows);
-    if (import.count > PART_ROWS && steps_are_inputs(req->tx))
-        return cut_into_parts(&import) < 0
-                   ? -1
-                   : steps_begin(req, kind->steps,
-                                 json_pack("{sI si so}", "rows", (json_int_t)import.count, "part",
-                                           -1, "counts", no_counts()));
+    if (steps_are_inputs(req->tx) && part_size(&import, 0) < import.count)
+        return begin_parts(&import);
     if (import_apply(&import) < 0)
         return -1;
     json_auto_t *counts = no_counts();
@@ -160,7 +168,7 @@ enum step_outcome import_take_step(struct request *req, const struct import_kind
                                    json_t *state)
 {
     int64_t rows = json_get_integer(state, "rows"), part = json_get_integer(state, "part");
-    int64_t parts = (rows + PART_ROWS - 1) / PART_ROWS;
+    int64_t parts = json_get_integer(state, "parts");
     json_t *counts = json_object_get(state, "counts");
     if (part > parts) {
         drop_parts(req->tx);
@@ -176,13 +184,16 @@ enum step_outcome import_take_step(struct request *req, const struct import_kind
 
 void import_give_up(struct request *req, const json_t *state)
 {
-    int64_t rows = json_get_integer(state, "rows");
+    const json_t *counts = json_object_get(state, "counts");
     struct error *err = &req->err;
     drop_parts(req->tx);
     error_set(err, err->kind, err->code, err->field,
               "%s The pool changed while the import ran, so it stopped after %" PRId64
               " of %" PRId64 " rows. Mend that, and import the sheet again.",
-              err->detail, min64(json_get_integer(state, "part") * PART_ROWS, rows), rows);
+              err->detail,
+              json_get_integer(counts, "added") + json_get_integer(counts, "changed") +
+                  json_get_integer(counts, "unchanged"),
+              json_get_integer(state, "rows"));
 }
 
 /* Every table that an import writes must be here. The second list has those that grow with history,

@@ -7,9 +7,6 @@
 
 int import_run(struct request *req, const struct import_kind *kind);
 
-/* Without parsing the body. If false, it surely is not. */
-bool import_may_be_long(const char *body, size_t length);
-
 /* What a kind's `steps` are made of. */
 enum step_outcome import_take_step(struct request *req, const struct import_kind *kind,
                                    json_t *state);

@@ -72,18 +72,25 @@ static int store_quota(struct import *import, json_t *row, json_t *before, json_
     return import_post_or_patch(import, "/v1/quotas", row, before, changes);
 }
 
-static bool lowers_cap(struct import *import, const json_t *row)
+static bool lowers_cap(struct tx *tx, const json_t *row)
 {
     const char *given = json_get_text(row, "subsidy_cap");
     int64_t cap;
     return given && money_parse(given, &cap) &&
-           DB_GET(import->req->tx, "SELECT 1 FROM quotas WHERE id = ?1 AND subsidy_cap > ?2",
+           DB_GET(tx, "SELECT 1 FROM quotas WHERE id = ?1 AND subsidy_cap > ?2",
                   db_text(json_get_text(row, "id")), db_int(cap));
 }
 
 static int order_falling_caps_first(struct import *import)
 {
-    import_put_first(import, lowers_cap);
+    bool *falls = ARENA_NEW(import->req->tx->arena, bool, import->count);
+    size_t *next = import->order;
+    for (size_t i = 0; i < import->count; i++)
+        if ((falls[i] = lowers_cap(import->req->tx, json_array_get(import->rows, i))))
+            *next++ = i;
+    for (size_t i = 0; i < import->count; i++)
+        if (!falls[i])
+            *next++ = i;
     return 0;
 }
 

@@ -1,6 +1,6 @@
-/* What is done for a long inventory or import before it goes to the writer, on a reader's thread:
- * its body is parsed, and an import is tried whole. A dry run ends there. A refusal goes on to the
- * writer, since this may be the retry of a request that was accepted. */
+/* What is done for an import, or a long inventory, before it goes to the writer, on a reader's
+ * thread: its body is parsed, and an import is tried whole. A dry run ends there. A refusal goes on
+ * to the writer, since this may be the retry of a request that was accepted. */
 #include "books/imports/parts.h"
 #include "daemon/dispatch/call.h"
 #include "daemon/writer/context.h"
@@ -10,10 +10,8 @@
 
 bool call_needs_trial(const struct call *call)
 {
-    const struct signed_request *request = &call->write.request;
     return call->route->body_max_bytes >= LONG_ROUTE_MIN_BYTES &&
-           (request->body_length >= LONG_BODY_MIN_BYTES ||
-            import_may_be_long(request->body, request->body_length));
+           (call->route->has_dry_run || call->write.request.body_length >= LONG_BODY_MIN_BYTES);
 }
 
 static bool is_dry_run(const struct call *call)

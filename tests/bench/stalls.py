@@ -207,6 +207,24 @@ def import_of_nodes(stage: Stage, size: int) -> Act:
     return lambda: do(stage.cloud, "POST", "/v1/imports/inventory", {"rows": rows})
 
 
+def import_into_large_clusters(stage: Stage, size: int) -> Act:
+    nodes = [{"name": f"n{number}", "model": "h100-sxm", "gpus": 8} for number in range(size)]
+    rows = [inventory_row(f"c{number}", 0, gpus=4) for number in range(10)]
+    for row in rows:
+        do(stage.cloud, "PUT", f"{stage.cloud.path}/clusters/{row['cluster']}",
+           {"region": "south", "nodes": nodes})
+    return lambda: do(stage.cloud, "POST", "/v1/imports/inventory", {"rows": rows})
+
+
+def usage_reports(stage: Stage, size: int) -> Act:
+    stage.pool.admin.patch("/v1/policy", timers={"silence_seconds": 3600})
+    stage.cloud.put_cluster(nodes=size // 8 + 1)
+    stage.queue(size, cluster="main")
+    stage.wait_until_none("queued")
+    reports = [report_of(attempt, 1, "completed") for attempt in stage.cloud.attempts()]
+    return lambda: do(stage.cloud, "POST", "/v1/usage", {"reports": reports})
+
+
 def import_of_quotas(stage: Stage, size: int) -> Act:
     rows = [{"id": f"q{number}", "tenant": "lab", "gpu_hours": 1,
              "ends_at": stamp(stage.pool.now + 30 * DAY)} for number in range(size)]
@@ -257,9 +275,12 @@ CASES: dict[str, tuple[Callable[[Stage, int], Act], int]] = {
     "100 submissions beside jobs that all differ": (varied_queue, 4000),
     "`job list`": (listing, 100000),
     "the export by tenant, months": (export_by_tenant, 60),
+    "a batch of final reports": (usage_reports, 1000),
     "an inventory, nodes": (inventory, 20000),
     "an import of clusters of one node": (import_of_clusters, 20000),
     "an import of one cluster's nodes": (import_of_nodes, 20000),
+    "an import of a row for each of ten clusters, nodes in each": (import_into_large_clusters,
+                                                                   20000),
     "an import of tenants": (import_of_tenants, 20000),
     "an import of quotas": (import_of_quotas, 20000),
     "an import of empty rows, refused": (empty_rows, 2700000),
