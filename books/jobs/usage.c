@@ -3,6 +3,7 @@
 #include "api/limits.h"
 #include "books/charges/sums.h"
 #include "books/core/ledger.h"
+#include "books/core/steps.h"
 #include "books/core/subjects.h"
 #include "books/corrections/acceptance.h"
 #include "books/corrections/flags.h"
@@ -12,6 +13,7 @@
 #include "policy/outcome.h"
 
 #define REPORTS_MAX_BYTES 1048576
+#define STEP_REPORTS 200
 
 struct usage {
     const char *attempt, *seal, *outcome;
@@ -154,9 +156,10 @@ static int usage_apply(struct request *req, const struct usage *usage, struct re
     return reading.is_news ? record_reading(tx, &attempt, usage, &reading, &req->err) : 0;
 }
 
-static int apply_each(struct request *req, json_t *reports, json_t *results)
+static int apply_some(struct request *req, json_t *reports, json_t *results)
 {
-    for (size_t i = 0; i < json_array_size(reports); i++) {
+    size_t first = json_array_size(results);
+    for (size_t i = first; i < json_array_size(reports) && i < first + STEP_REPORTS; i++) {
         struct usage usage;
         struct result result;
         if (usage_read(json_array_get(reports, i), &usage, &req->err) < 0 ||
@@ -168,17 +171,39 @@ static int apply_each(struct request *req, json_t *reports, json_t *results)
     return 0;
 }
 
+static enum step_outcome apply_more(struct request *req, json_t *state)
+{
+    json_t *reports = json_object_get(state, "reports"),
+           *results = json_object_get(state, "results");
+    sums_gather(req->tx);
+    int status = apply_some(req, reports, results);
+    sums_store(req->tx);
+    if (status < 0)
+        return STEP_FAILED;
+    if (json_array_size(results) < json_array_size(reports))
+        return STEP_MORE;
+    reply(req, 200, json_pack("{sO}", "results", results));
+    return STEP_DONE;
+}
+
+/* A report that is sent again counts once, so nothing need be undone. */
+static void give_up(struct request *req, const json_t *state)
+{
+    error_prefix(&req->err, "Only the first %zu reports were taken. ",
+                 json_array_size(json_object_get(state, "results")));
+}
+
+const struct step_kind usage_steps = {"usage", apply_more, give_up};
+
 static int post_usage(struct request *req)
 {
     json_t *reports;
     if (READ_BODY(req, field_array("reports", &reports, 0, REPORTS_MAX)) < 0)
         return -1;
-
-    json_auto_t *results = json_array();
-    sums_gather(req->tx);
-    int status = apply_each(req, reports, results);
-    sums_store(req->tx);
-    return status < 0 ? -1 : reply(req, 200, json_pack("{sO}", "results", results));
+    for (size_t i = STEP_REPORTS; i < json_array_size(reports); i++)
+        if (usage_read(json_array_get(reports, i), &(struct usage){0}, &req->err) < 0)
+            return fail_in_item(&req->err, "reports", i);
+    return steps_begin(req, &usage_steps, json_pack("{sO s[]}", "reports", reports, "results"));
 }
 
 const struct route usage_writes[] = {

@@ -74,8 +74,8 @@ const struct timer_kind *const timer_kinds[] = {
 
 extern const struct step_kind array_steps, group_cancel_steps, inventory_import_steps,
     quota_expiry_steps, quota_import_steps, rate_import_steps, release_steps,
-    reservation_expiry_steps, tenant_import_steps, user_cancel_steps, user_confirm_steps,
-    user_count_steps;
+    reservation_expiry_steps, tenant_import_steps, usage_steps, user_cancel_steps,
+    user_confirm_steps, user_count_steps;
 
 const struct step_kind *const step_kinds[] = {
     &array_steps,
@@ -87,6 +87,7 @@ const struct step_kind *const step_kinds[] = {
     &release_steps,
     &reservation_expiry_steps,
     &tenant_import_steps,
+    &usage_steps,
     &user_cancel_steps,
     &user_confirm_steps,
     &user_count_steps,

@@ -36,21 +36,24 @@ void builder_send(struct builder *b, const char *user, const char *method, const
         builder_commit(b);
 }
 
+/* Long writes are answered by later batches. */
 void builder_commit(struct builder *b)
 {
-    struct batch batch = {.writes = b->waiting};
     struct error err;
 
-    for (int64_t i = 0; i < b->world->providers; i++)
-        cluster_notes_add(&batch.heard, provider_id(i).s, CLUSTER);
-    if (rig_run(&b->rig, &batch, &err) != BATCH_COMMITTED)
-        die("%s", err.detail);
-    for (const struct write *write = batch.writes; write; write = write->next) {
-        if (write->entry == NONE || strstr(write->reply, "\"rejected\""))
-            die("%s was answered %.500s", write->request.path, write->reply);
-        free(write->reply);
-    }
-    b->waiting = NULL;
-    b->waiting_count = 0;
+    do {
+        struct batch batch = {.writes = b->waiting};
+        for (int64_t i = 0; i < b->world->providers; i++)
+            cluster_notes_add(&batch.heard, provider_id(i).s, CLUSTER);
+        if (rig_run(&b->rig, &batch, &err) != BATCH_COMMITTED)
+            die("%s", err.detail);
+        for (const struct write *write = batch.writes; write; write = write->next) {
+            if (write->entry == NONE || strstr(write->reply, "\"rejected\""))
+                die("%s was answered %.500s", write->request.path, write->reply);
+            free(write->reply);
+            b->waiting_count--;
+        }
+        b->waiting = NULL;
+    } while (b->waiting_count > 0);
     arena_free(b->arena);
 }

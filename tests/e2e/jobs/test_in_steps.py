@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.client import pick, refused
+from support.client import pick, refused, report_of
 from support.sites.agent import until
 from support.times import DAY, stamp
 
@@ -194,3 +194,18 @@ def test_the_quotas_of_an_award_expire_their_tenants_jobs_in_one_walk(pool, memb
     assert below.get("/v1/groups/sweep")["states"] == {"expired": 1200, "queued": 700}
     assert below.get("/v1/groups/stay")["open"] == 5
     assert len(pool.entries("step")) == entering + 2
+
+
+def test_a_long_batch_of_reports_is_taken_whole_or_refused_whole(pool):
+    cloud, member = pool.add_provider("cloud"), pool.add_team("lab", 400)
+    cloud.put_cluster(nodes=450)
+    member.post("/v1/groups", **JOB, array=450, group="sweep")
+    until(lambda: member.get("/v1/groups/sweep")["states"] == {"assigned": 450})
+    reports = [report_of(attempt, 2, "completed") for attempt in cloud.attempts()]
+    with pool.unchanged(), refused(400, field="reports[450].through"):
+        cloud.send_reports(*reports, {**reports[0], "through": "soon"})
+    results = cloud.send_reports(*reports, reports[0])
+    assert [result["status"] for result in results] == ["accepted"] * 450 + ["duplicate"]
+    assert pool.quota()["used_gpu_seconds"] == 450 * 16 and len(pool.entries("step")) == 2
+    [cause] = {charge["cause"] for charge in pool.entries("charge")}
+    assert "/v1/usage" in pool.entries()[cause]["base"]
