@@ -150,6 +150,10 @@ CREATE TABLE recalled (
     UNIQUE (provider, seal)
 ) STRICT;
 
+CREATE INDEX clusters_by_region ON clusters (region);
+CREATE INDEX attempts_by_provider ON attempts (provider);
+CREATE INDEX charges_refunded ON charges (reservation) WHERE kind = 'refund';
+
 -- From here on, the daemon's own tables.
 
 -- A restore that the ledger does not tell of yet.

@@ -94,6 +94,8 @@ static json_t *notes_to_json(const struct row *row)
                      "The training state would not fit in memory: it needs at least %" PRId64
                      " GPUs of %" PRId64 " GB.",
                      row->estimate.fewest_gpus, accelerator->memory_gb);
+    if (row->candidate->why_absent)
+        ADD_SENTENCE(notes, "%s", row->candidate->why_absent);
     if (accelerator->tflops == NONE)
         ADD_SENTENCE(notes, "Its peak rate is unknown, and so are time, energy and cost.");
     else if (accelerator->watts == NONE)
@@ -114,7 +116,7 @@ static json_t *row_to_json(const struct row *row)
     const struct price *price = &row->candidate->price;
     const struct estimate *estimate = &row->estimate;
     int64_t payable = estimate->gross == NONE ? NONE : estimate->gross - estimate->subsidy;
-    return json_pack("{ss ss? so so so so so so so so so so so so}", "model", price->model,
+    return json_pack("{ss ss? so so so so so so so so so so so so so*}", "model", price->model,
                      "instance_type", price->instance_type, "instances",
                      count_or_null(price->instances), "rate", money_or_null(price->rate),
                      "hours_per_instance", count_or_null(estimate->hours_per_instance), "gpu_hours",
@@ -124,7 +126,8 @@ static json_t *row_to_json(const struct row *row)
                      estimate->fewest_gpus == NONE ? json_null() : json_boolean(!row->lacks_memory),
                      "fewest_gpus", count_or_null(estimate->fewest_gpus), "gross",
                      money_or_null(estimate->gross), "subsidy", money_or_null(estimate->subsidy),
-                     "payable", money_or_null(payable), "notes", notes_to_json(row));
+                     "payable", money_or_null(payable), "notes", notes_to_json(row),
+                     "pool_lacks_gpus", row->candidate->why_absent ? json_true() : NULL);
 }
 
 json_t *estimate_to_json(const struct estimate_policy *policy, const struct training *run,

@@ -11,6 +11,7 @@ struct candidate {
     struct accelerator accelerator;
     struct price price;
     const char *why_unpriced; /* set if the price's rate is NONE */
+    const char *why_absent;   /* set if the pool has no cluster that could run it */
 };
 
 json_t *estimate_to_json(const struct estimate_policy *policy, const struct training *run,

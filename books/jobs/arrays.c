@@ -41,6 +41,8 @@ static enum step_outcome enter_more(struct request *req, json_t *state)
     enum step_outcome outcome = left > 0 ? STEP_MORE : group_reply_in_steps(req, 201, state);
     if (outcome == STEP_DONE)
         reply_add(req, "warning", json_incref(json_object_get(state, "warning")));
+    if (outcome == STEP_DONE && json_object_get(state, "warnings"))
+        reply_add(req, "warnings", json_incref(json_object_get(state, "warnings")));
     return outcome;
 }
 
@@ -59,10 +61,11 @@ static int post_array(struct request *req)
     const struct job_spec *spec = &array.spec;
     return steps_begin(
         req, &array_steps,
-        json_pack("{ss ss? ss ss? so sI sI}", "group", spec->group, "secrets",
+        json_pack("{ss ss? ss ss? so so* sI sI}", "group", spec->group, "secrets",
                   json_text_in(tx->arena, spec->secrets), "command",
                   json_text_in(tx->arena, spec->command), "env", json_text_in(tx->arena, spec->env),
-                  "runs", runs, "left", (json_int_t)array.count, "step_jobs",
+                  "runs", runs, "warnings", submission_warnings(&array), "left",
+                  (json_int_t)array.count, "step_jobs",
                   (json_int_t)min64(STEP_JOBS, STEP_BYTES / (int64_t)submission_job_bytes(req))));
 }
 

@@ -24,6 +24,8 @@ static inline int64_t attempt_limit_at_s(const struct attempt *attempt, int64_t 
            more_s;
 }
 
+extern const struct view attempt_view;
+
 bool attempt_load(struct tx *tx, int64_t id, struct attempt *attempt);
 bool attempt_load_open(struct tx *tx, int64_t job, struct attempt *attempt);
 

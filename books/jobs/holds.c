@@ -1,5 +1,6 @@
 #include "books/jobs/holds.h"
 
+#include "books/people/regions.h"
 #include "books/people/tenants.h"
 #include "books/quotas/quotas.h"
 #include "books/reservations/binding.h"
@@ -170,6 +171,7 @@ struct job_run *holds_take(struct tx *tx, const struct job_spec *spec, int64_t c
 {
     struct job_run unpaid = {*spec, .job = {.tenant = spec->where.tenant, .user = spec->user}};
     if (tenant_require_active(tx, spec->where.tenant, err) < 0 ||
+        region_require(tx, spec->where.region, err) < 0 ||
         offers_quote(tx, spec, &unpaid.quote.offers, err) < 0 ||
         quote_sum(&unpaid.quote, spec->time_limit_s, err) < 0)
         return NULL;

@@ -9,6 +9,7 @@ struct job_run {
     struct quote quote;
     struct job job; /* without an id */
     int64_t count;
+    const char *passed_over; /* why the first idle reservation that it tried did not suit it */
     struct job_run *next;
 };
 

@@ -16,7 +16,7 @@ static int require_cluster(struct tx *tx, const struct job_spec *spec, const str
         return fail_with(err, ERROR_REFUSED, "unsatisfiable",
                          "No cluster that could run %" PRId64 " × %s allows this job. Check its "
                          "region (or its tenant's), provider, cluster, features (an image needs "
-                         "`containers`) and time limit.",
+                         "`containers`) and time limit against `gpupool cluster list`.",
                          price->gpus, price->model);
     return fail_with(err, ERROR_REFUSED, "unsatisfiable",
                      "No cluster could ever run %" PRId64 " × %s as %" PRId64

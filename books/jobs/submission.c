@@ -101,11 +101,38 @@ int submission_admit(struct request *req, bool is_array, struct submission *subm
     return price_limit_require(&submission->spec.limit, &submission->most, &req->err);
 }
 
+json_t *submission_warnings(const struct submission *submission)
+{
+    const char *bound_to = NULL, *passed_over = NULL;
+    for (const struct job_run *run = submission->runs; run; run = run->next) {
+        if (run->job.reservation)
+            bound_to = run->job.reservation;
+        else if (run->passed_over)
+            passed_over = run->passed_over;
+    }
+    json_auto_t *warnings = json_array();
+    if (passed_over)
+        json_array_append_new(
+            warnings,
+            json_sprintf(
+                "%s charged on demand, while your team pays for a reservation that is idle. %s",
+                bound_to ? "Some of these jobs are" : "As it stands, this is", passed_over));
+    if (bound_to && submission->spec.preemptible)
+        json_array_append_new(
+            warnings,
+            json_sprintf(
+                "On the reservation `%s`, a job is never interrupted and gets no discount for it. "
+                "To have it preemptible, run it `on_demand`.",
+                bound_to));
+    return json_array_size(warnings) > 0 ? json_incref(warnings) : NULL;
+}
+
 static int post_job(struct request *req)
 {
     struct submission job;
     if (submission_admit(req, false, &job) < 0)
         return -1;
+    req->warnings = submission_warnings(&job);
     return reply_view(req, 201, &job_detail_view, db_int(submission_enter_first(req->tx, &job)));
 }
 

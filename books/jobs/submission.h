@@ -15,6 +15,8 @@ struct submission {
 
 /* Reads the body, and takes the holds. */
 int submission_admit(struct request *req, bool is_array, struct submission *submission);
+/* What its signer may not expect of the way that it will run: a list of sentences, or NULL. */
+json_t *submission_warnings(const struct submission *submission);
 /* Enters its first job, and returns the id. */
 int64_t submission_enter_first(struct tx *tx, const struct submission *submission);
 

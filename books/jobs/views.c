@@ -57,6 +57,17 @@ const struct view job_detail_view = {
     .from = JOB_TABLES,
 };
 
+/* An attempt in its provider's history, which keeps nothing of what the tenant ran. */
+const struct view attempt_view = {
+    .key = "id",
+    .key_is_number = true,
+    .table = "attempts",
+    .searched = {"'a' || id", "'j' || job", "tenant", "cluster"},
+    .row = "json_object(" ATTEMPT_FIELDS ", 'job', 'j' || job, 'tenant', tenant, 'gpus', gpus,"
+           " 'instance_type', instance_type, 'instances', instances, 'rate', money(rate))",
+    .from = "attempts",
+};
+
 /* An attempt as its provider sees it: what to do, and all that it takes to do it. */
 const struct view order_view = {
     .key = "a.id",

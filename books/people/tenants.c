@@ -4,6 +4,7 @@
 #include "books/core/subjects.h"
 #include "books/people/eligibility.h"
 #include "books/people/names.h"
+#include "books/people/regions.h"
 #include "books/people/users.h"
 #include "common/money.h"
 #include "policy/shape.h"
@@ -221,6 +222,7 @@ static int post_tenant(struct request *req)
         return not_found(&req->err, "parent", "tenant", tenant.parent);
     if (settle_category(req, &tenant) < 0 || tenant_create(req->tx, &tenant, &req->err) < 0)
         return -1;
+    region_warn(req, tenant.region);
     return reply_view(req, 201, &tenant_view, db_text(tenant.id));
 }
 
@@ -249,11 +251,13 @@ static int patch_tenant(struct request *req)
                          "its own. For anything else, ask an administrator.");
     if (tenant_store(req->tx, &tenant, &req->err) < 0)
         return -1;
+    if (!text_equal(tenant.region, before.region))
+        region_warn(req, tenant.region);
     return reply_view(req, 200, &tenant_view, db_text(id));
 }
 
 const struct route tenant_writes[] = {
-    {"POST", "/v1/tenants", ROLE_ADMIN | ROLE_MANAGER, post_tenant},
-    {"PATCH", "/v1/tenants/{tenant}", ROLE_ADMIN | ROLE_MANAGER, patch_tenant},
+    {"POST", "/v1/tenants", ROLE_ADMIN | ROLE_MANAGER, post_tenant, .has_dry_run = true},
+    {"PATCH", "/v1/tenants/{tenant}", ROLE_ADMIN | ROLE_MANAGER, patch_tenant, .has_dry_run = true},
     {0},
 };

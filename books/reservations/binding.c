@@ -52,6 +52,12 @@ static int require_suited(struct tx *tx, const struct job_spec *spec, const stru
     if (spec->quota && !text_equal(spec->quota, r->quota))
         return fail_unsuited(err, "The reservation `%s` draws on the quota `%s`. Name no other.",
                              r->id, r->quota);
+    if (!accepts_instances(spec, booked) && booked->gpus == booked->instances)
+        return fail_unsuited(err,
+                             "The reservation `%s` is %" PRId64
+                             " × %s. To run on it, ask for at most %" PRId64 " × %s.",
+                             r->id, booked->instances, booked->instance_type, booked->gpus,
+                             booked->model);
     if (!accepts_instances(spec, booked))
         return fail_unsuited(err,
                              "The reservation `%s` is %" PRId64 " × %s. Ask for the model %s, in a "
@@ -105,6 +111,15 @@ static int bind_to(struct tx *tx, const struct reservation *r, struct job_run *r
     return 0;
 }
 
+static bool has_room(struct tx *tx, const char *reservation, int64_t instances)
+{
+    return DB_GET(tx,
+                  "SELECT 1 FROM reservations WHERE id = ?1 AND starts_at <= ?2 AND ends_at > ?2"
+                  " AND instances - ?3 >= (SELECT coalesce(sum(instances), 0) FROM attempts"
+                  "  WHERE reservation = ?1 AND closed_at IS NULL)",
+                  db_text(reservation), db_int(tx->now_s), db_int(instances));
+}
+
 int binding_choose(struct tx *tx, struct candidates *current, struct job_run *run,
                    struct hold *available, struct error *err)
 {
@@ -117,8 +132,11 @@ int binding_choose(struct tx *tx, struct candidates *current, struct job_run *ru
         return -1;
     while (current->next < current->count &&
            reservation_load(tx, current->ids[current->next], &r) &&
-           bind_to(tx, &r, run, &unsuited) < 0)
+           bind_to(tx, &r, run, &unsuited) < 0) {
+        if (!run->passed_over && has_room(tx, r.id, 1))
+            run->passed_over = arena_strdup(tx->arena, unsuited.detail);
         current->next++;
+    }
     if (run->job.reservation)
         *available = available_of(&r);
     return 0;
@@ -136,11 +154,7 @@ int binding_extend(struct tx *tx, const struct job *job, int64_t until_s, struct
 int binding_require_room(struct tx *tx, const char *reservation, int64_t instances,
                          struct error *err)
 {
-    if (DB_GET(tx,
-               "SELECT 1 FROM reservations WHERE id = ?1 AND starts_at <= ?2 AND ends_at > ?2"
-               " AND instances - ?3 >= (SELECT coalesce(sum(instances), 0) FROM attempts"
-               "  WHERE reservation = ?1 AND closed_at IS NULL)",
-               db_text(reservation), db_int(tx->now_s), db_int(instances)))
+    if (has_room(tx, reservation, instances))
         return 0;
     return fail_with(err, ERROR_REFUSED, "illegal_placement",
                      "The job's reservation is not current, or its instances are in use.");

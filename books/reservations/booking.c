@@ -2,12 +2,14 @@
  * inventory holds when the last of them is made. */
 #include "books/charges/price_limit.h"
 #include "books/core/subjects.h"
+#include "books/people/regions.h"
 #include "books/people/tenants.h"
 #include "books/providers/clusters.h"
 #include "books/providers/providers.h"
 #include "books/providers/rates.h"
 #include "books/quotas/quotas.h"
 #include "books/reservations/room.h"
+#include "books/reservations/standing.h"
 #include "books/reservations/term.h"
 #include "common/money.h"
 #include "common/timestamp.h"
@@ -193,19 +195,20 @@ static int post_reservation(struct request *req)
     if (reservation_load(tx, r->id, &(struct reservation){0}))
         return already_exists(err, "id", "reservation", r->id);
     if (tenant_require_active(tx, r->tenant, err) < 0 || find_rate(tx, &booking, err) < 0 ||
+        region_require(tx, booking.where.region, err) < 0 ||
         tenant_require_room(tx, r->tenant, r->price.gpus * r->price.parts, false, err) < 0 ||
         choose_quota(tx, &booking, err) < 0 ||
         price_limit_require(&booking.limit, &r->booked, err) < 0 ||
         reservation_open(tx, r, err) < 0)
         return -1;
-    return reply_view(req, 201, &reservation_view, db_text(r->id));
+    return reservation_reply(req, 201, r->id);
 }
 
 static int close_and_reply(struct request *req, struct reservation *r)
 {
     if (!reservation_is_closed(r) && reservation_close(req->tx, r, &req->err) < 0)
         return -1;
-    return reply_view(req, 200, &reservation_view, db_text(r->id));
+    return reservation_reply(req, 200, r->id);
 }
 
 static int post_cancel(struct request *req)

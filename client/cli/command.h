@@ -35,6 +35,12 @@ struct column {
 #define ORDER_OPTION {"--order ORDER", VALUE_TEXT, "order", "oldest (the default) or newest first"}
 // clang-format on
 
+/* Options that people expect from other tools, and what to tell them. */
+struct absent_options {
+    const char *names; /* with spaces between */
+    const char *instead;
+};
+
 struct cli;
 
 struct command {
@@ -42,7 +48,8 @@ struct command {
     const char *summary, *example;
     const char *notes; /* a paragraph more for --help */
     const struct option_spec *options;
-    const struct sheet_column *sheet; /* the columns of its FILE, for sheet.h */
+    const struct absent_options *absent; /* ends with a zeroed row */
+    const struct sheet_column *sheet;    /* the columns of its FILE, for sheet.h */
 
     const char *route;        /* "GET /v1/quotas/{quota}" */
     const char *other_routes; /* that its own function may call instead, with commas between */

@@ -3,6 +3,7 @@
 
 #define NOUNS(NOUN)                                                                                \
     NOUN(estimate, "What it will cost")                                                            \
+    NOUN(submit, "Submitting")                                                                     \
     NOUN(job, "Jobs")                                                                              \
     NOUN(running, "Running jobs")                                                                  \
     NOUN(secret, "Secrets")                                                                        \
@@ -25,7 +26,7 @@
     NOUN(provider, "Providers")                                                                    \
     NOUN(bid, "Providers' bids")                                                                   \
     NOUN(cluster, "Clusters")                                                                      \
-    NOUN(attempt, "Running attempts without the agent")                                            \
+    NOUN(attempt, "Attempts, and running them without the agent")                                  \
     NOUN(import, "Spreadsheets")                                                                   \
     NOUN(usage, "Usage")                                                                           \
     NOUN(oversight, "Oversight")                                                                   \

@@ -73,6 +73,10 @@ export const ROUTES = [
 
   // Reviewers, providers and auditors
   { path: '/', view: 'provider-home', roles: ['provider'], menu: ['Work', 'Overview'] },
+  { path: '/attempts', view: 'attempts', roles: ['provider'], menu: ['Work', 'Attempts'] },
+  { path: '/attempts/:provider', view: 'attempts', roles: ['admin', 'auditor', 'provider'] },
+  { path: '/reservations', view: 'reservations', roles: ['provider'], menu: ['Work', 'Reservations'] },
+  { path: '/reservations/:id', view: 'reservation', roles: ['provider'] },
   { path: '/clusters/:provider/:cluster', view: 'cluster', roles: ['admin', 'auditor', 'provider'] },
   { path: '/claims', view: 'claims', roles: ['admin', 'auditor', 'provider'], menu: ['Money', 'Claims'] },
   { path: '/claims/:provider/:quarter', view: 'claim', roles: ['admin', 'auditor', 'provider'] },
@@ -84,6 +88,7 @@ export const ROUTES = [
   { path: '/', view: 'welcome', roles: ANYONE },
   { path: '/prices', view: 'prices', roles: ANYONE, menu: ['The pool', 'Prices'] },
   { path: '/capacity', view: 'capacity', roles: ANYONE, menu: ['The pool', 'Capacity'] },
+  { path: '/clusters', view: 'clusters', roles: JOB_READERS, menu: ['The pool', 'Clusters'] },
   { path: '/estimate', view: 'estimate', roles: ANYONE, menu: ['The pool', 'Estimator'] },
   { path: '/awards', view: 'awards', roles: ANYONE, menu: ['The pool', 'Awards'] },
 

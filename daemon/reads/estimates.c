@@ -4,10 +4,27 @@
 #include "api/estimates/estimate_json.h"
 #include "api/estimates/estimate_query.h"
 #include "books/providers/accelerators.h"
+#include "books/providers/clusters.h"
 #include "books/providers/rates.h"
 #include "daemon/reads/query.h"
 
 #define COMPARED_MODELS_MAX 1000
+
+/* As a job would, it tries smaller instances where the largest fit no node. */
+static const char *why_absent(struct tx *tx, struct price price)
+{
+    int64_t room = 0;
+    do
+        room = max64(room, cluster_largest_room(tx, &price, &(struct placement_constraints){0}, 0));
+    while (room < price.gpus && rate_price_smaller(tx, &price));
+    if (room >= price.gpus)
+        return NULL;
+    if (room == 0)
+        return "The pool has no cluster with these GPUs.";
+    return arena_printf(
+        tx->arena,
+        "The pool has too few of these GPUs: no cluster has room for more than %" PRId64 ".", room);
+}
 
 /* It is priced as the instance type that a job would get. */
 static struct candidate candidate_of(struct tx *tx, json_t *catalogue, const char *model,
@@ -20,6 +37,8 @@ static struct candidate candidate_of(struct tx *tx, json_t *catalogue, const cha
         candidate.price = (struct price){
             .model = model, .gpus = gpus, .instances = NONE, .rate = NONE, .parts = parts};
         candidate.why_unpriced = arena_strdup(tx->arena, refusal.detail);
+    } else {
+        candidate.why_absent = why_absent(tx, candidate.price);
     }
     return candidate;
 }

@@ -1,5 +1,6 @@
 /* Providers, their clusters, and the attempts that each cluster's agent must run or stop. */
 #include "api/json/get.h"
+#include "books/jobs/attempts.h"
 #include "books/providers/inventory.h"
 #include "daemon/reads/query.h"
 
@@ -102,6 +103,24 @@ static int list_attempts(struct request *req)
     return 0;
 }
 
+static int list_attempt_history(struct request *req)
+{
+    static const char *const outcomes[] = {
+        "completed", "failed",    "cancelled", "timed_out",         "preempted", "node_failed",
+        "declined",  "withdrawn", "lost",      "reservation_ended", "forgotten", NULL};
+    const char *cluster = NULL, *outcome = NULL;
+    struct page page = {0};
+    if (require_provider(req) < 0 ||
+        READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("cluster", &cluster)),
+                   optional(field_choice("outcome", &outcome, outcomes))) < 0)
+        return -1;
+    struct selection attempts = select_from(req->tx, &attempt_view);
+    select_along(&attempts, "provider", db_text(req->params[0]));
+    select_where(&attempts, "cluster = ?", db_text(cluster));
+    select_where(&attempts, "outcome = ?", db_text(outcome));
+    return reply_page(req, &attempts, &page);
+}
+
 const struct route provider_reads[] = {
     {"GET", "/v1/providers", ROLES_OVERSIGHT | ROLE_PROVIDER, list_providers},
     {"GET", "/v1/providers/{provider}", ROLES_OVERSIGHT | ROLE_PROVIDER, get_provider},
@@ -112,5 +131,7 @@ const struct route provider_reads[] = {
      get_cluster},
     {"GET", "/v1/providers/{provider}/clusters/{cluster}/attempts", ROLES_OVERSIGHT | ROLE_PROVIDER,
      list_attempts},
+    {"GET", "/v1/providers/{provider}/attempts", ROLES_OVERSIGHT | ROLE_PROVIDER,
+     list_attempt_history},
     {0},
 };

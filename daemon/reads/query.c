@@ -7,6 +7,7 @@ route_table read_routes = {
     application_reads,
     award_reads,
     capacity_reads,
+    cluster_reads,
     document_reads,
     correction_reads,
     estimate_reads,

@@ -7,6 +7,7 @@
 extern const struct route application_reads[];
 extern const struct route award_reads[];
 extern const struct route capacity_reads[];
+extern const struct route cluster_reads[];
 extern const struct route document_reads[];
 extern const struct route correction_reads[];
 extern const struct route estimate_reads[];

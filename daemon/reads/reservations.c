@@ -1,4 +1,5 @@
 /* Reservations: a tenant's own, and those on a provider's clusters. */
+#include "books/reservations/standing.h"
 #include "daemon/reads/query.h"
 
 static int list_reservations(struct request *req)
@@ -11,14 +12,18 @@ static int list_reservations(struct request *req)
     struct selection reservations = select_from(req->tx, &reservation_view);
     select_of_party(req, &reservations, tenant);
     select_along(&reservations, "provider", db_text(provider));
-    return reply_page(req, &reservations, &page);
+    return reply_page(req, &reservations, &page) < 0
+               ? -1
+               : reply_edit_items(req, reservation_add_standing);
 }
 
 static int get_reservation(struct request *req)
 {
     struct selection reservations = select_from(req->tx, &reservation_view);
     select_of_party(req, &reservations, NULL);
-    return reply_one(req, &reservations, "reservation");
+    return reply_one(req, &reservations, "reservation") < 0
+               ? -1
+               : reservation_reply(req, 200, req->params[0]);
 }
 
 #define READERS (ROLES_OVERSIGHT | ROLES_TENANT | ROLE_PROVIDER)

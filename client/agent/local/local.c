@@ -197,6 +197,8 @@ static json_t *local_inventory(void *self, struct error *err)
                                                machine->can_confine ? "up" : "down"));
     if (machine->can_contain)
         ARGV_ADD(features, "containers");
+    if (machine->settings.has_network)
+        ARGV_ADD(features, "network");
     return json_pack("{so so}", "nodes", nodes, "features", features);
 }
 

@@ -93,6 +93,19 @@ static int find_command(struct cli *cli, struct command_line *line, bool *wants_
     return fail_usage(err, "There is no command \"%.80s\". `gpupool help` lists them.", first);
 }
 
+static int refuse_absent(struct cli *cli, const struct command_line *line, struct error *err)
+{
+    for (const struct absent_options *absent = cli->command->absent; absent && absent->names;
+         absent++)
+        for (const char *rest = absent->names; *rest; rest += strspn(rest, " ")) {
+            const char *name = arena_copy(&cli->arena, rest, strcspn(rest, " "));
+            if (command_line_find(line, name))
+                return fail_usage(err, "There is no option %s. %s", name, absent->instead);
+            rest += strlen(name);
+        }
+    return 0;
+}
+
 int arguments_parse(struct cli *cli, char **words, const char **topic, struct error *err)
 {
     option_table_auto known = {0}, allowed = {0};
@@ -107,6 +120,8 @@ int arguments_parse(struct cli *cli, char **words, const char **topic, struct er
         return -1;
     if (wants_help)
         return json_object_set_new(cli->given, "--help", json_array());
+    if (refuse_absent(cli, &line, err) < 0)
+        return -1;
 
     command_add_options(cli->command, &allowed);
     option_table_add(&allowed, common_options);

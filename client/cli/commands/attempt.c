@@ -1,4 +1,5 @@
-/* What an agent does besides reporting usage, for a provider that runs jobs by its own scripts. */
+/* A provider's attempts, and what an agent does with one besides reporting its usage, for a
+ * provider that runs jobs by its own scripts. */
 #include "api/crypto/hash.h"
 #include "api/limits.h"
 #include "client/cli/output/show.h"
@@ -35,6 +36,24 @@ static int send_output(struct cli *cli, json_t **result, struct error *err)
     }
 
 const struct command attempt_commands[] = {
+    {
+        "attempt history",
+        "List all of a provider's attempts, oldest first",
+        "gpupool attempt history cloud --outcome node_failed",
+        .route = "GET /v1/providers/{provider}/attempts",
+        .options =
+            OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},
+                    {"--cluster CLUSTER", VALUE_TEXT, "cluster", "only this cluster's"},
+                    {"--outcome OUTCOME", VALUE_TEXT, "outcome",
+                     "only those that ended so, such as completed, declined or lost"},
+                    SEARCH_OPTION, ORDER_OPTION),
+        .empty = "No attempts found.",
+        .columns =
+            COLUMNS({"Attempt", "id"}, {"Job", "job"}, {"Tenant", "tenant"}, {"Cluster", "cluster"},
+                    {"Nodes", "nodes", CELL_NODES}, {"State", "state"}, {"Outcome", "outcome"},
+                    {"Assigned", "assigned_at", CELL_TIME}, {"Started", "started_at", CELL_TIME},
+                    {"Charged for", "seconds", CELL_DURATION}),
+    },
     {
         "attempt secrets",
         "Fetch the secrets of an attempt that you are to start",

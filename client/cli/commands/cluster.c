@@ -1,6 +1,7 @@
 /* A provider's inventory, and the attempts that are placed on it. */
 #include "api/limits.h"
 #include "client/cli/command_line/values.h"
+#include "client/cli/output/list.h"
 
 static const struct column node_columns[] = {
     {"Node", "name"},     {"Model", "model"}, {"GPUs", "gpus", CELL_COUNT},
@@ -11,8 +12,9 @@ static const struct column cluster_columns[] = {
     {"Cluster", "id"},
     {"Provider", "provider"},
     {"Region", "region"},
+    {"Models", "models"},
     {"Features", "features"},
-    {"Longest attempt", "max_time_limit_seconds", CELL_DURATION, .detail = true},
+    {"Longest attempt", "max_time_limit_seconds", CELL_DURATION},
     {"Extendable", "extendable", .detail = true},
     {"Chooses nodes", "chooses_nodes", .detail = true},
     {"Nodes", "node_count", CELL_COUNT},
@@ -81,15 +83,29 @@ static int set_inventory(struct cli *cli, json_t **result, struct error *err)
     return client_call(cli->client, &call, result, err);
 }
 
+static int list_clusters(struct cli *cli, json_t **result, struct error *err)
+{
+    struct call call = {.target = "/v1/clusters", .key = cli->key};
+    (void)result;
+    if (cli_flag(cli, "PROVIDER"))
+        call = cli_request(cli, NULL);
+    return list_print(cli, &call, err);
+}
+
 const struct command cluster_commands[] = {
     {
         "cluster list",
-        "List a provider's clusters",
-        "gpupool cluster list cloud",
+        "List the clusters that a job can ask for, or a provider's own",
+        "gpupool cluster list",
+        "Among the features, `containers` means that a job may name an image, and `network` that "
+        "it can reach out.",
         .route = "GET /v1/providers/{provider}/clusters",
-        .options =
-            OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true}),
-        .empty = "No clusters yet. `gpupool cluster set` publishes one.",
+        .other_routes = "GET /v1/clusters",
+        .options = OPTIONS({"PROVIDER", VALUE_TEXT, "provider",
+                            "only this provider's, with their sizes; not for tenants"},
+                           {"--limit", VALUE_INTEGER, NULL, "print at most this many"}),
+        .run = list_clusters,
+        .empty = "No clusters yet. A provider publishes one with `gpupool cluster set`.",
         .columns = cluster_columns,
     },
     {
@@ -131,6 +147,7 @@ const struct command cluster_commands[] = {
         "attempt list",
         "List what a cluster should run or stop",
         "gpupool attempt list cloud main",
+        "`gpupool attempt history` also has those that have finished.",
         .route = "GET /v1/providers/{provider}/clusters/{cluster}/attempts",
         .options =
             OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},

@@ -1,10 +1,8 @@
-/* Submitting, watching and cancelling jobs. */
+/* Looking at jobs, and changing them. */
+#include "api/json/fields.h"
 #include "api/json/get.h"
-#include "client/cli/commands/group.h"
-#include "client/cli/commands/running.h"
-#include "client/cli/commands/waiting.h"
+#include "client/cli/input/price.h"
 #include "client/cli/output/show.h"
-#include "client/cli/output/watch.h"
 
 static const struct column attempt_columns[] = {
     {"Attempt", "id"},
@@ -13,7 +11,7 @@ static const struct column attempt_columns[] = {
     {"Cluster", "cluster"},
     {"Nodes", "nodes", CELL_NODES},
     {"Started", "started_at", CELL_TIME},
-    {"Ran", "seconds", CELL_DURATION},
+    {"Charged for", "seconds", CELL_DURATION},
     {"Outcome", "outcome"},
     {"Stopped as", "stop_reason"},
     {0},
@@ -51,6 +49,10 @@ static const struct column job_columns[] = {
     {"Gross", "gross", CELL_MONEY, .detail = true},
     {"Subsidy", "subsidy", CELL_MONEY, .detail = true},
     {"Payable", "payable", CELL_MONEY},
+    {"Not yet reported", "unreported_seconds", CELL_DURATION, .detail = true},
+    {"GPU-hours with that", "estimated_gpu_seconds", CELL_GPU_HOURS, .detail = true},
+    {"Gross with that", "estimated_gross", CELL_MONEY, .detail = true},
+    {"Payable with that", "estimated_payable", CELL_MONEY, .detail = true},
     {"GPU-hours at most", "max_gpu_seconds", CELL_GPU_HOURS, .detail = true},
     {"Gross at most", "max_gross", CELL_MONEY, .detail = true},
     {"Subsidy at most", "max_subsidy", CELL_MONEY, .detail = true},
@@ -64,97 +66,47 @@ static void say(const struct cli *cli, const json_t *job, const char *sentence)
     show_sentence(&cli->notation, job_columns, sentence, job);
 }
 
-static int send_job(struct cli *cli, const struct call *call, json_t **accepted, struct error *err)
+static void mark_estimate(const struct cli *cli, json_t *job, const char *field,
+                          enum cell_type type, const char *estimate)
 {
-    if (client_call(cli->client, call, accepted, err) < 0)
-        return -1;
-    if (json_get_text(*accepted, "warning"))
-        show_sentence_on(stderr, &cli->notation, job_columns, "Warning: {warning}", *accepted);
-    return 0;
+    buf_auto cell = {0};
+    show_cell(&cell, &cli->notation, type, json_object_get(job, estimate));
+    json_object_set_new(job, field, json_sprintf("~%s", buf_text(&cell)));
 }
 
-/* With --json, standard output is for the ended job, so its output goes to standard error. */
-static int submit_and_wait(struct cli *cli, const struct call *call, json_t **result,
-                           struct error *err)
+static void mark_unreported(const struct cli *cli, json_t *job)
 {
-    json_auto_t *accepted = NULL;
-    watch_begin();
-    if (send_job(cli, call, &accepted, err) < 0)
-        return -1;
-    const char *id = json_get_text(accepted, "id");
-    if (!id)
-        return fail_system(err, "The pool's answer has no id.");
-    show_sentence_on(
-        stderr, &cli->notation, job_columns,
-        "Submitted as {id}. It costs at most {max_gross}, of which {max_payable} is payable.",
-        accepted);
-    if (cli_flag(cli, "--array"))
-        return group_wait(cli, id, result, err);
-    struct output_cursor cursor = {cli->json ? stderr : stdout};
-    if (watch_job(cli, id, &cursor, result, err) < 0 || watch_verdict(cli, *result, err) < 0)
-        return -1;
-    return watch_require_whole(cli, &cursor, err);
+    if (!json_object_get(job, "unreported_seconds"))
+        return;
+    mark_estimate(cli, job, "gpu_seconds", CELL_GPU_HOURS, "estimated_gpu_seconds");
+    mark_estimate(cli, job, "payable", CELL_MONEY, "estimated_payable");
 }
 
-static int submit(struct cli *cli, json_t **result, struct error *err)
+static void show_extension(FILE *stream, const struct cli *cli, const json_t *job)
 {
+    show_sentence_on(stream, &cli->notation, job_columns,
+                     "Job {id} could run for {time_limit_seconds}. It would cost at most "
+                     "{max_gross} in all, of which {tenant} pays {max_payable}.",
+                     job);
+}
+
+static int extend(struct cli *cli, json_t **result, struct error *err)
+{
+    static const struct priced_order order = {"?" DRY_RUN_QUERY, "max_gross", "max_payable",
+                                              .show = show_extension};
     json_auto_t *body = cli_body(cli);
-    struct call call = cli_request(cli, body);
-    if (cli_flag(cli, "--array"))
-        call.target = "/v1/groups";
+    json_object_del(body, "dry_run");
+    return price_order(cli, &order, cli_request(cli, body), result, err);
+}
+
+static void show_extended(const struct cli *cli, const json_t *job)
+{
     if (cli_flag(cli, "--dry-run"))
-        call.target = arena_printf(&cli->arena, "%s/dry-run", call.target);
-    else if (cli_flag(cli, "--wait"))
-        return submit_and_wait(cli, &call, result, err);
-    return send_job(cli, &call, result, err);
-}
-
-static void say_who_pays(const struct cli *cli, const json_t *job)
-{
-    if (text_equal(json_get_text(job, "max_subsidy"), "0.00"))
-        say(cli, job, "It has no subsidy, so {tenant} pays all of that.");
+        show_extension(stdout, cli, job);
     else
-        say(cli, job, "Of that, the subsidy pays {max_subsidy} and {tenant} pays {max_payable}.");
-}
-
-static void show_dry_run(const struct cli *cli, const json_t *trial)
-{
-    bool is_array = cli_flag(cli, "--array");
-    say(cli, trial,
-        is_array ? "The array would be accepted: {jobs} jobs, each {gpus} × {model} for up to "
-                   "{time_limit_seconds}."
-                 : "The job would be accepted: {gpus} × {model} for up to {time_limit_seconds}.");
-    say(cli, trial,
-        "It would cost at most {max_gross}, for {max_gpu_seconds} GPU-hours of {quotas}.");
-    say_who_pays(cli, trial);
-    say(cli, json_object_get(trial, "start"), is_array ? "Its first job: {detail}" : "{detail}");
-    waiting_show_start(cli, json_object_get(trial, "start"));
-    say(cli, trial, "This was a dry run: nothing was submitted or held.");
-}
-
-static void show_submitted(const struct cli *cli, const json_t *job)
-{
-    if (cli_flag(cli, "--dry-run")) {
-        show_dry_run(cli, job);
-        return;
-    }
-    if (cli_flag(cli, "--array")) {
-        (cli_flag(cli, "--wait") ? group_show : group_show_submitted)(cli, job);
-        return;
-    }
-    if (cli_flag(cli, "--wait")) {
-        running_show_end(stderr, cli, job);
-        return;
-    }
-    say(cli, job, "Job {id} is {state}: {gpus} × {model} for up to {time_limit_seconds}.");
-    if (!show_is_blank(json_object_get(job, "reservation")))
         say(cli, job,
-            "It runs on the reservation {reservation}, in hours that are already booked.");
-    else if (cli_flag(cli, "--or-model"))
-        say(cli, job, "That is the dearest of {models}. It is charged for the one it gets.");
-    say(cli, job, "It costs at most {max_gross}, for {max_gpu_seconds} GPU-hours of {quota}.");
-    say_who_pays(cli, job);
-    say(cli, job, "Only the time that it runs is charged. Follow it with `gpupool job show {id}`.");
+            "Job {id} may now run for {time_limit_seconds}. It costs at most {max_gross}, of which "
+            "{tenant} pays {max_payable}.");
 }
 
 static void show_cancelled(const struct cli *cli, const json_t *job)
@@ -170,57 +122,12 @@ static void show_cancelled(const struct cli *cli, const json_t *job)
 
 const struct command job_commands[] = {
     {
-        "submit",
-        "Submit a job, and see the most that it can cost",
-        "gpupool submit --model h100-sxm --gpus 8 --time 4h -- python train.py",
-        .route = "POST /v1/jobs",
-        .other_routes = "POST /v1/groups, POST /v1/jobs/dry-run, POST /v1/groups/dry-run",
-        .run = submit,
-        .options = OPTIONS(
-            {"--model MODEL", VALUE_TEXT, "model", "a model from `gpupool rates list`",
-             .required = true},
-            {"--gpus", VALUE_INTEGER, "gpus", "how many GPUs in all", .required = true},
-            {"--time", VALUE_DURATION, "time_limit_seconds",
-             "the time limit, such as 90m, 4h or 1d12h", .required = true},
-            {"--or-model MODEL", VALUE_LIST, "other_models", "a model that would do as well"},
-            {"--array", VALUE_INTEGER, "array",
-             "submit this many, as one group; each finds its index in GPUPOOL_ARRAY_INDEX"},
-            {"--priority", VALUE_INTEGER, "priority",
-             "its place among your own jobs: higher goes first (default: 0)"},
-            {"--name NAME", VALUE_TEXT, "name", "a name to know the job by"},
-            {"--group GROUP", VALUE_TEXT, "group", "a group to list the job under"},
-            {"--quota QUOTA", VALUE_TEXT, "quota",
-             "the quota to draw on (default: the first to end that can hold the job)"},
-            {"--reservation RESERVATION", VALUE_TEXT, "reservation",
-             "the reservation to run on (default: a current one that suits the job)"},
-            {"--no-reservation", VALUE_FLAG, "on_demand", "run on demand, at the usual rate"},
-            {"--instance-type TYPE", VALUE_TEXT, "instance_type",
-             "the instance type (default: the largest that divides the GPUs and fits a node)"},
-            {"--image IMAGE", VALUE_TEXT, "image", "a container image to run in"},
-            {"--env", VALUE_PAIRS, "env", "an environment variable, which auditors can read"},
-            {"--secret NAME", VALUE_LIST, "secrets", "one of your secrets, to set as a variable"},
-            {"--feature FEATURE", VALUE_LIST, "features", "a feature that the cluster needs"},
-            {"--region REGION", VALUE_TEXT, "region", "run only in this region"},
-            {"--provider PROVIDER", VALUE_TEXT, "provider", "run only with this provider"},
-            {"--cluster CLUSTER", VALUE_TEXT, "cluster", "run only on this cluster"},
-            {"--preemptible", VALUE_FLAG, "preemptible",
-             "cheaper, but it may be interrupted and queued again"},
-            {"--allow-unsubsidised", VALUE_FLAG, "allow_unsubsidised",
-             "pay for what the subsidy's cap no longer covers"},
-            {"--wait", VALUE_FLAG, NULL,
-             "print its output, and end with its charge and its exit status"},
-            ALLOW_CUT_OPTION,
-            {"--dry-run", VALUE_FLAG, NULL,
-             "only tell its price and expected start, or its refusal"},
-            {"COMMAND", VALUE_WORDS, "command", "the program to run and its arguments",
-             .required = true}),
-        .show = show_submitted,
-    },
-    {
         "job list",
         "List jobs, oldest first",
         "gpupool job list --state running",
+        "A figure after ~ includes time that the job's provider has not yet reported.",
         .route = "GET /v1/jobs",
+        .each = mark_unreported,
         .options = OPTIONS(
             {"--state STATE", VALUE_TEXT, "state",
              "queued, assigned, running, completed, failed, cancelled, timed_out, expired or lost"},
@@ -228,6 +135,8 @@ const struct command job_commands[] = {
             {"--user USER", VALUE_TEXT, "user", "only this user's"},
             {"--group GROUP", VALUE_TEXT, "group", "only this group's"},
             {"--quota QUOTA", VALUE_TEXT, "quota", "only those that draw on this quota"},
+            {"--reservation RESERVATION", VALUE_TEXT, "reservation",
+             "only those on this reservation"},
             {"--open", VALUE_FLAG, "open", "only those that have not ended"}, SEARCH_OPTION,
             ORDER_OPTION),
         .empty = "No jobs found. `gpupool submit` starts one.",
@@ -263,13 +172,15 @@ const struct command job_commands[] = {
         "Give a running job more time",
         "gpupool job extend j17 --by 2h",
         .route = "POST /v1/jobs/{job}/extend",
-        .options = OPTIONS({"JOB", VALUE_TEXT, "job", "the job's id", .required = true},
-                           {"--by", VALUE_DURATION, "seconds", "how much more", .required = true},
-                           {"--allow-unsubsidised", VALUE_FLAG, "allow_unsubsidised",
-                            "pay for what the subsidy's cap no longer covers"}),
-        .done = "Job {id} may now run for {time_limit_seconds}. It costs at most {max_gross}, of "
-                "which {tenant} pays {max_payable}.",
-        .columns = job_columns,
+        .options =
+            OPTIONS({"JOB", VALUE_TEXT, "job", "the job's id", .required = true},
+                    {"--by", VALUE_DURATION, "seconds", "how much more", .required = true},
+                    {"--allow-unsubsidised", VALUE_FLAG, "allow_unsubsidised",
+                     "pay for what the subsidy's cap no longer covers"},
+                    PRICE_OPTIONS,
+                    {"--dry-run", VALUE_FLAG, "dry_run", "only tell what the job would then cost"}),
+        .run = extend,
+        .show = show_extended,
     },
     {
         "job set",

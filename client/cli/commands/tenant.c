@@ -1,5 +1,5 @@
 /* Startups, labs and institutes. */
-#include "client/cli/command.h"
+#include "client/cli/input/ask.h"
 
 static const struct column tenant_columns[] = {
     {"Tenant", "id"},
@@ -47,7 +47,8 @@ const struct command tenant_commands[] = {
             {"--region REGION", VALUE_TEXT, "region", "the only region where its jobs may run"},
             {"--shares", VALUE_INTEGER, "shares",
              "its weight in fair share (default: its category's)"},
-            {"--max-gpus", VALUE_INTEGER, "max_gpus", "the most GPUs that it may use at once"}),
+            {"--max-gpus", VALUE_INTEGER, "max_gpus", "the most GPUs that it may use at once"},
+            YES_OPTION),
         .done = "Added the tenant {id}. Next, `gpupool invite` its people.",
     },
     {
@@ -62,7 +63,8 @@ const struct command tenant_commands[] = {
             {"--region REGION", VALUE_TEXT, "region", "the only region for its jobs",
              .clearable = true},
             {"--shares", VALUE_INTEGER, "shares", "its weight in fair share", .clearable = true},
-            {"--max-gpus", VALUE_INTEGER, "max_gpus", "the most GPUs at once", .clearable = true}),
+            {"--max-gpus", VALUE_INTEGER, "max_gpus", "the most GPUs at once", .clearable = true},
+            YES_OPTION),
         .columns = tenant_columns,
     },
     {

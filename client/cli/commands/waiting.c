@@ -11,30 +11,30 @@ static const struct column why_columns[] = {
     {0},
 };
 
-static void say_if(const struct cli *cli, const json_t *why, const char *field,
+static void say_if(FILE *stream, const struct cli *cli, const json_t *why, const char *field,
                    const char *sentence)
 {
     if (!show_is_blank(json_object_get(why, field)))
-        show_sentence(&cli->notation, why_columns, sentence, why);
+        show_sentence_on(stream, &cli->notation, why_columns, sentence, why);
 }
 
-void waiting_show_start(const struct cli *cli, const json_t *why)
+void waiting_show_start(FILE *stream, const struct cli *cli, const json_t *why)
 {
     const json_t *remedies = json_object_get(why, "remedies");
 
-    say_if(cli, why, "position",
+    say_if(stream, cli, why, "position",
            "Place in the queue: {position} of {competing_jobs} for the same GPUs.");
-    say_if(cli, why, "expected_start", "Expected start: {expected_start} ({start_basis}).");
-    say_if(cli, why, "start_detail", "{start_detail}");
-    say_if(cli, why, "remedies", "\nTo start sooner:");
+    say_if(stream, cli, why, "expected_start", "Expected start: {expected_start} ({start_basis}).");
+    say_if(stream, cli, why, "start_detail", "{start_detail}");
+    say_if(stream, cli, why, "remedies", "\nTo start sooner:");
     for (size_t i = 0; i < json_array_size(remedies); i++)
-        say_if(cli, json_array_get(remedies, i), "detail", "  {detail}");
+        say_if(stream, cli, json_array_get(remedies, i), "detail", "  {detail}");
 }
 
 static void show_why(const struct cli *cli, const json_t *why)
 {
-    say_if(cli, why, "detail", "Job {job} ({state}): {detail}");
-    waiting_show_start(cli, why);
+    say_if(stdout, cli, why, "detail", "Job {job} ({state}): {detail}");
+    waiting_show_start(stdout, cli, why);
 }
 
 /* A level fair share of null is infinite. */

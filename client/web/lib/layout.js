@@ -72,7 +72,7 @@ const TONES = {
   good: 'active approved completed empanelled verified up paid accepted upheld closed',
   busy: 'running assigned under_review open',
   warn: 'queued pending draining changes_requested awaiting_admin due timed_out suspended stop',
-  bad: 'failed lost refused rejected down revoked lapsed',
+  bad: 'failed node_failed declined lost refused rejected down revoked lapsed',
 };
 
 /** @param {string} state */

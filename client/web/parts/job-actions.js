@@ -1,10 +1,14 @@
 /** What may be done to a job, by this user and in this state. */
 
+import { refresh } from '../lib/address.js';
 import { path, post } from '../lib/api.js';
-import { action } from '../lib/form.js';
-import { count, duration, money } from '../lib/format.js';
+import { h } from '../lib/dom.js';
+import { action, button, dialog } from '../lib/form.js';
+import { count, duration, money, words } from '../lib/format.js';
+import { announce, facts } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { refundAction } from './dispute-actions.js';
+import { JOB_PRICE, pricedForm } from './priced-form.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -15,15 +19,33 @@ export function answersFor(job) {
 
 /** @param {Json} job */
 function extending(job) {
-  return action({
-    label: 'Give more time',
-    explain: `The added time is held on its quota, and costs up to ${money(job.rate)} an hour for each instance.`,
-    fields: [{ name: 'seconds', label: 'Time to add', type: 'duration', required: true, hint: 'Such as 90m or 4h.' }],
-    async run(values) {
-      const longer = await post(path`/v1/jobs/${job.id}/extend`, values);
-      return `Its limit is now ${duration(longer.time_limit_seconds)}. You pay at most ${money(longer.max_payable)}.`;
-    },
-  });
+  /** @param {() => void} close */
+  function content(close) {
+    const { asking, offer } = pricedForm({
+      fields: [
+        { name: 'seconds', label: 'Time to add', type: 'duration', required: true, hint: 'Such as 90m or 4h.' },
+        { name: 'allow_unsubsidised', label: 'Add it even if the subsidy has run out', type: 'checkbox' },
+      ],
+      beside: h('button', { type: 'button', onclick: close }, 'Go back'),
+      target: path`/v1/jobs/${job.id}/extend`,
+      price: JOB_PRICE,
+      terms: [{ name: 'time_limit_seconds', label: 'Time limit', type: 'duration' }],
+      show: (longer) =>
+        facts([
+          ['Time limit', duration(longer.time_limit_seconds)],
+          ['You pay at most, in all', money(longer.max_payable)],
+          ['The subsidy pays at most', money(longer.max_subsidy)],
+        ]),
+      label: 'Add the time',
+      done(longer) {
+        close();
+        announce(`Its limit is now ${duration(longer.time_limit_seconds)}.`);
+        refresh();
+      },
+    });
+    return [asking, offer];
+  }
+  return button('Give more time', async () => dialog('Give more time', content));
 }
 
 /** @param {Json} job */
@@ -46,8 +68,10 @@ function cancelling(job) {
     kind: 'danger',
     explain: 'Any time that it has used is still charged, and the rest returns to its quota. This cannot be undone.',
     async run() {
-      const { ended_at } = await post(path`/v1/jobs/${job.id}/cancel`);
-      return ended_at ? 'The job is cancelled.' : 'The job has been told to stop.';
+      const { state, ended_at } = await post(path`/v1/jobs/${job.id}/cancel`);
+      if (!ended_at) return 'The job has been told to stop.';
+      if (state === 'cancelled') return 'The job is cancelled.';
+      return `The job had already ended (${words(state).toLowerCase()}), so nothing changed.`;
     },
   });
 }

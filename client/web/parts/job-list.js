@@ -9,6 +9,16 @@ import { oversees, tenantColumn } from './links.js';
 
 const STATES = 'queued assigned running completed failed cancelled timed_out expired lost'.split(' ');
 
+/**
+ * One of a job's totals, with any time that its provider has not yet reported.
+ * @param {import('../lib/api.js').Json} job
+ * @param {string} name
+ * @param {(value: any) => string} format
+ */
+export function soFar(job, name, format) {
+  return job.unreported_seconds ? `about\u00a0${format(job[`estimated_${name}`])}` : format(job[name]);
+}
+
 /** @returns {import('../lib/table.js').Column[]} */
 export function jobColumns() {
   return [
@@ -18,8 +28,8 @@ export function jobColumns() {
     { label: 'By', cell: (job) => job.user },
     { label: 'GPUs', cell: (job) => `${count(job.gpus)} × ${job.model}` },
     { label: 'Submitted', cell: (job) => time(job.submitted_at) },
-    { label: 'GPU-hours', numeric: true, cell: (job) => hours(job.gpu_seconds) },
-    { label: 'Payable', numeric: true, cell: (job) => money(job.payable) },
+    { label: 'GPU-hours', numeric: true, cell: (job) => soFar(job, 'gpu_seconds', hours) },
+    { label: 'Payable', numeric: true, cell: (job) => soFar(job, 'payable', money) },
   ];
 }
 
@@ -34,6 +44,7 @@ export function jobList(query, empty) {
     path: '/v1/jobs',
     query: { ...query, order: 'newest' },
     search: true,
+    isLive: true,
     filters: [{ name: 'state', label: 'State', choices: STATES }],
     columns: jobColumns(),
     empty,

@@ -6,9 +6,19 @@ import { update } from '../lib/follow.js';
 import { fromBase64 } from '../lib/keys.js';
 import { card, empty, note, verbatim } from '../lib/layout.js';
 import { sentence } from '../lib/sentence.js';
+import { makeScreen } from './job-screen.js';
 
-const MOST_CHARACTERS = 500000;
-const TERMINAL_CODE = new RegExp(`${String.fromCharCode(27)}\\[[0-9;?]*[A-Za-z]`, 'g');
+/**
+ * Replaces only what follows the first difference.
+ * @param {Text} node
+ * @param {string} text
+ */
+function rewrite(node, text) {
+  const before = node.data;
+  let same = 0;
+  while (same < before.length && before[same] === text[same]) same++;
+  node.replaceData(same, before.length - same, text.slice(same));
+}
 
 /** @param {string} id */
 export function jobOutput(id) {
@@ -18,13 +28,13 @@ export function jobOutput(id) {
   screen.hidden = true;
   const remarks = h('div', { class: 'stack' });
   const decoder = new TextDecoder();
+  const draw = makeScreen();
   let offset = 0;
 
   /** @param {string} more */
   function append(more) {
     const wasAtEnd = screen.scrollTop + screen.clientHeight >= screen.scrollHeight - 4;
-    text.appendData(more.replace(TERMINAL_CODE, ''));
-    text.deleteData(0, Math.max(text.length - MOST_CHARACTERS, 0));
+    rewrite(text, draw(more));
     screen.hidden = text.length === 0;
     if (wasAtEnd) requestAnimationFrame(() => (screen.scrollTop = screen.scrollHeight));
   }
@@ -32,7 +42,7 @@ export function jobOutput(id) {
   async function fetchMore() {
     const output = await get(path`/v1/jobs/${id}/output`, { offset });
     const bytes = fromBase64(output.data);
-    if (output.offset > offset && bytes.length > 0) append('[Some output was not kept.]\n');
+    if (output.offset > offset && bytes.length > 0) append(`${offset > 0 ? '\n' : ''}[Some output was not kept.]\n`);
     if (bytes.length > 0) append(decoder.decode(bytes, { stream: true }));
     offset = output.offset + bytes.length;
     update(

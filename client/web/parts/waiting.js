@@ -5,10 +5,13 @@ import { count, time } from '../lib/format.js';
 import { facts } from '../lib/layout.js';
 import { sentence } from '../lib/sentence.js';
 
-/** @param {import('../lib/api.js').Json} start */
-export function waiting({ detail, expected_start, start_detail, position, competing_jobs, remedies }) {
+/**
+ * @param {import('../lib/api.js').Json} start
+ * @param {import('../lib/sentence.js').Named[]} [fields] Of the form that can change it.
+ */
+export function waiting({ detail, expected_start, start_detail, position, competing_jobs, remedies }, fields) {
   return [
-    h('p', {}, sentence(detail)),
+    h('p', {}, sentence(detail, fields)),
     facts([
       ['Expected start', expected_start ? time(expected_start) : 'Not known yet'],
       ['Place in the queue', position && `${count(position)} of ${count(competing_jobs)}`],

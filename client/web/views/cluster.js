@@ -1,20 +1,13 @@
 /** One cluster: what it should be running, and its nodes. */
 
-import { get, path } from '../lib/api.js';
+import { link } from '../lib/address.js';
+import { get, path, withQuery } from '../lib/api.js';
 import { count, duration, time, words } from '../lib/format.js';
 import { badge, card, facts, page, stats } from '../lib/layout.js';
 import { list, pagedTable } from '../lib/table.js';
+import { nodeNames } from '../parts/attempts.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
-
-/** @param {Json} attempt */
-function nodeNames({ nodes }) {
-  const shown = nodes
-    .slice(0, 3)
-    .map((/** @type {Json} */ node) => node.name)
-    .join(', ');
-  return nodes.length > 3 ? `${shown} and ${nodes.length - 3} more` : shown;
-}
 
 /** @type {import('../routes.js').View} */
 export default async function clusterView({ params }) {
@@ -29,11 +22,14 @@ export default async function clusterView({ params }) {
     { lead: `Of ${cluster.provider}, in ${cluster.region}.` },
     stats(['up', 'draining', 'down'].map((state) => ({ label: `GPUs ${state}`, value: count(gpusThatAre(state)) }))),
     card(
-      'Open attempts',
+      {
+        title: 'Open attempts',
+        actions: link(withQuery(path`/attempts/${cluster.provider}`, { cluster: cluster.id }), 'All attempts'),
+      },
       list({
         name: 'attempts',
         path: `${target}/attempts`,
-        filters: [{ name: 'state', label: 'State', choices: ['assigned', 'running', 'closed'] }],
+        isLive: true,
         empty: 'It has nothing to run or stop.',
         columns: [
           { label: 'Attempt', cell: (attempt) => attempt.id },

@@ -1,15 +1,16 @@
 /** One job: why it waits, what it has cost, and what it printed. It is followed until it ends. */
 
 import { link } from '../lib/address.js';
-import { get, path } from '../lib/api.js';
+import { get, path, withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { follow, update } from '../lib/follow.js';
+import { follow, staleNote, update } from '../lib/follow.js';
 import { count, duration, hours, money, percent, time, words } from '../lib/format.js';
-import { badge, card, facts, note, page, stats, verbatim } from '../lib/layout.js';
-import { sentence } from '../lib/sentence.js';
+import { badge, card, facts, page, stats, verbatim } from '../lib/layout.js';
 import { table } from '../lib/table.js';
 import { joinCommand } from '../parts/command.js';
+import { disputesOf } from '../parts/disputes-of.js';
 import { jobActions } from '../parts/job-actions.js';
+import { soFar } from '../parts/job-list.js';
 import { jobOutput } from '../parts/job-output.js';
 import { namedTenantLink, oversees, quotaLink, reservationLink } from '../parts/links.js';
 import { waiting } from '../parts/waiting.js';
@@ -21,12 +22,21 @@ const CHARGE_ROWS = 20;
 /** @param {Json} job */
 function cost(job) {
   const atMost = (/** @type {string} */ text) => !job.ended_at && `Of at most ${text}`;
-  return stats([
+  const figures = stats([
     { label: 'State', value: badge(job.state), hint: job.cancel_requested && !job.ended_at && 'Told to stop' },
-    { label: 'GPU-hours', value: hours(job.gpu_seconds), hint: atMost(hours(job.max_gpu_seconds)) },
-    { label: 'Payable', value: money(job.payable), hint: atMost(money(job.max_payable)) },
-    { label: 'Subsidy', value: money(job.subsidy), hint: atMost(money(job.max_subsidy)) },
+    { label: 'GPU-hours', value: soFar(job, 'gpu_seconds', hours), hint: atMost(hours(job.max_gpu_seconds)) },
+    { label: 'Payable', value: soFar(job, 'payable', money), hint: atMost(money(job.max_payable)) },
+    { label: 'Subsidy', value: soFar(job, 'subsidy', money), hint: atMost(money(job.max_subsidy)) },
   ]);
+  const caveat =
+    job.unreported_seconds &&
+    h(
+      'p',
+      { class: 'hint' },
+      `These include the last ${duration(job.unreported_seconds)}, which its provider has not yet reported. `,
+      `So far ${money(job.payable)} is charged as payable.`,
+    );
+  return h('div', { class: 'stack' }, figures, caveat);
 }
 
 /** @param {Json} job */
@@ -36,6 +46,7 @@ function details(job) {
     verbatim(joinCommand(job.command)),
     facts([
       ['Submitted by', job.user],
+      ['Group', job.group && link(withQuery('/jobs', { group: job.group, tenant: job.tenant }), job.group)],
       ['Quota', quotaLink(job.quota)],
       ['Reservation', reservationLink(job.reservation)],
       ['GPUs', `${count(job.gpus)} × ${job.model}`],
@@ -48,6 +59,8 @@ function details(job) {
       ['Ended', time(job.ended_at)],
       ['Exit code', job.exit_code],
       ['Image', job.image],
+      ['Region', job.region],
+      ['Needs', job.features.join(', ')],
       ['May be interrupted', job.preemptible && 'Yes'],
     ]),
   );
@@ -124,7 +137,8 @@ export default async function jobView({ params: { id } }) {
   const output = oversees() ? null : jobOutput(id);
   const actions = h('div', { class: 'actions' });
   const trouble = h('div', { hidden: true });
-  const parts = [cost, why, details, telemetry, attempts, charges].map((make) => ({ make, place: h('div') }));
+  const disputes = () => disputesOf({ job: id });
+  const parts = [cost, why, disputes, details, telemetry, attempts, charges].map((make) => ({ make, place: h('div') }));
 
   /** @param {Json} job */
   async function show(job) {
@@ -139,18 +153,19 @@ export default async function jobView({ params: { id } }) {
 
   /** @param {unknown} error */
   function warn(error) {
-    update(trouble, note('warn', 'This page may be out of date. ', sentence(error)));
+    update(trouble, staleNote(error));
     return true;
   }
 
   const [tenant, goesOn] = await Promise.all([namedTenantLink(first.tenant), show(first).catch(warn)]);
-  const [costPlace, whyPlace, ...rest] = parts.map(({ place }) => place);
+  const [costPlace, whyPlace, disputesPlace, ...rest] = parts.map(({ place }) => place);
   const view = page(
     first.name ?? `Job ${id}`,
     { lead: [`The job ${id}, of `, tenant], actions },
     trouble,
     costPlace,
     whyPlace,
+    disputesPlace,
     output?.element,
     rest,
   );

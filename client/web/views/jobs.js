@@ -6,14 +6,15 @@ import { jobList } from '../parts/job-list.js';
 import { oversees } from '../parts/links.js';
 
 /** @type {import('../routes.js').View} */
-export default async function jobs({ query: { tenant } }) {
+export default async function jobs({ query: { tenant, group } }) {
+  const whose = [tenant, group && `the group ${group}`].filter(Boolean).join(', in ');
   const empty = oversees() ? 'No job has been submitted.' : ['No jobs yet. ', link('/submit', 'Submit the first'), '.'];
   return page(
     'Jobs',
     {
-      lead: tenant ? `Those of ${tenant}, newest first.` : 'Newest first.',
+      lead: whose ? `Those of ${whose}, newest first.` : 'Newest first.',
       actions: !oversees() && linkButton('/submit', 'Submit a job', 'primary'),
     },
-    card('', jobList({ tenant }, empty)),
+    card('', jobList({ tenant, group }, empty)),
   );
 }

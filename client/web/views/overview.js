@@ -3,15 +3,13 @@
 import { link, linkButton } from '../lib/address.js';
 import { get, getAll, path } from '../lib/api.js';
 import { date } from '../lib/format.js';
-import { card, empty, later, page } from '../lib/layout.js';
+import { card, empty, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
-import { table } from '../lib/table.js';
 import { balance } from '../parts/balance.js';
 import { burnDown } from '../parts/burn-down.js';
 import { jobColumns } from '../parts/job-list.js';
+import { latest } from '../parts/latest.js';
 import { noticeColumns } from '../parts/notice-columns.js';
-
-const LATEST_ROWS = 5;
 
 /** @param {import('../lib/api.js').Json} quota */
 function quotaCard(quota) {
@@ -27,20 +25,6 @@ function noQuota() {
   const advice =
     session.role === 'manager' ? link('/applications/new', 'Apply for one') : 'Your manager can apply for one';
   return card('GPU-hours', empty('Your team has no current quota, and jobs need one. ', advice, '.'));
-}
-
-/**
- * @param {'jobs' | 'notices'} name
- * @param {import('../lib/table.js').Column[]} columns
- */
-function latest(name, columns) {
-  return card(
-    { title: `Latest ${name}`, actions: link(`/${name}`, `All ${name}`) },
-    later(async () => {
-      const { items } = await get(`/v1/${name}`, { order: 'newest', limit: LATEST_ROWS });
-      return items.length > 0 ? table(name, columns, items) : empty(`No ${name} yet.`);
-    }),
-  );
 }
 
 /** @type {import('../routes.js').View} */

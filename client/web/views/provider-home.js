@@ -1,4 +1,4 @@
-/** A provider's start page: its standing, clusters and claims. */
+/** A provider's start page: its standing, news, clusters and claims. */
 
 import { link } from '../lib/address.js';
 import { get, path } from '../lib/api.js';
@@ -6,7 +6,12 @@ import { count, date, time } from '../lib/format.js';
 import { badge, card, page, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
+import { ATTEMPT_COLUMNS } from '../parts/attempts.js';
 import { claimList } from '../parts/claims.js';
+import { latest } from '../parts/latest.js';
+import { noticeColumns } from '../parts/notice-columns.js';
+
+const DROPPED = { declined: 'Declined', withdrawn: 'Never started', lost: 'Lost', node_failed: 'A node failed' };
 
 /** @type {import('../routes.js').View} */
 export default async function providerHome() {
@@ -16,11 +21,17 @@ export default async function providerHome() {
     provider.name,
     { lead: [badge(provider.state), provider.ends_at && ` Its term ends on ${date(provider.ends_at)}.`] },
     stats([
-      { label: 'Attempts started', value: count(provider.attempts_started) },
-      { label: 'Started late', value: count(provider.attempts_started_late) },
-      { label: 'Declined or never started', value: count(provider.attempts_declined + provider.attempts_withdrawn) },
-      { label: 'Lost, or a node failed', value: count(provider.attempts_lost + provider.attempts_node_failed) },
+      {
+        label: 'Attempts started',
+        value: link('/attempts', count(provider.attempts_started)),
+        hint: `${count(provider.attempts_started_late)} of them late`,
+      },
+      ...Object.entries(DROPPED).map(([outcome, label]) => ({
+        label,
+        value: link(`/attempts?outcome=${outcome}`, count(provider[`attempts_${outcome}`])),
+      })),
     ]),
+    latest('notices', noticeColumns()),
     card(
       'Clusters',
       list({
@@ -36,6 +47,7 @@ export default async function providerHome() {
         ],
       }),
     ),
+    latest('attempts', ATTEMPT_COLUMNS, `${target}/attempts`),
     card('Claims', claimList()),
   );
 }

@@ -1,32 +1,27 @@
 /** Booking instances for a term, with the price shown first. */
 
 import { go } from '../lib/address.js';
-import { getAll, path, post } from '../lib/api.js';
+import { getAll, path } from '../lib/api.js';
 import { announce, card, empty, note, page } from '../lib/layout.js';
+import { session } from '../lib/session.js';
 import { booking } from '../parts/booking.js';
+import { placeFields, quotaField, withPlace } from '../parts/placing.js';
 import { pricedForm } from '../parts/priced-form.js';
 
-/** @typedef {import('../lib/api.js').Json} Json */
-
-/** @param {Json} values */
-const reservationOf = (values) => ({ ...values, months: Number(values.months) });
-
-/** @param {Json} values */
-async function price(values) {
-  const quote = await post('/v1/reservations?dry_run=true', reservationOf(values));
-  return [...booking(quote), note('warn', 'Once its term has begun, you cannot cancel it. Prices are before tax.')];
-}
-
-/** @param {Json} values */
-async function order(values) {
-  const { id } = await post('/v1/reservations', reservationOf(values));
-  announce(`The reservation ${id} is booked.`);
-  go(path`/reservations/${id}`);
+/** @param {import('../lib/api.js').Json} quote */
+function price(quote) {
+  const start =
+    quote.state === 'pending' ? 'You can cancel it until it begins.' : 'It begins at once, so you cannot cancel it.';
+  return [...booking(quote), note('warn', `${start} Prices are before tax.`)];
 }
 
 /** @type {import('../routes.js').View} */
 export default async function reserve() {
-  const rates = await getAll('/v1/rates');
+  const [rates, clusters, quotas] = await Promise.all([
+    getAll('/v1/rates'),
+    getAll('/v1/clusters'),
+    getAll('/v1/quotas', { tenant: session.me?.tenant }),
+  ]);
   const types = rates
     .filter((rate) => rate.reserved_1m ?? rate.reserved_6m ?? rate.reserved_12m)
     .map((rate) => rate.instance_type);
@@ -46,14 +41,35 @@ export default async function reserve() {
         ['12', '12 months'],
       ],
     },
-    { name: 'starts_at', label: 'From', type: 'date', hint: 'By default, now.' },
-    { name: 'quota', label: 'Quota', hint: 'By default the first to end that can hold it.' },
+    { name: 'starts_at', label: 'From', type: 'start', hint: 'Blank or today is now.' },
+    quotaField(quotas.filter(({ state }) => state !== 'ended')),
+    ...placeFields(clusters),
   ];
+  const { asking, offer } = pricedForm({
+    fields,
+    bodyOf: (values) => ({ ...withPlace(values), months: Number(values.months) }),
+    target: '/v1/reservations',
+    price: [
+      { name: 'booked_gross', label: 'Payable if none is used', type: 'money' },
+      { name: 'min_payable', label: 'Payable if all of it is used', type: 'money' },
+    ],
+    terms: [
+      { name: 'quota', label: 'Quota' },
+      { name: 'provider', label: 'Provider' },
+      { name: 'cluster', label: 'Cluster' },
+    ],
+    show: price,
+    label: 'Book at this price',
+    done({ id }) {
+      announce(`The reservation ${id} is booked.`);
+      go(path`/reservations/${id}`);
+    },
+  });
   return page(
     'Book instances',
     { lead: 'You will see the price before anything is booked.' },
     types.length > 0
-      ? pricedForm({ fields, price, label: 'Book at this price', order })
+      ? [card('', asking), offer]
       : card('', empty('The pool has no reserved rates, so nothing can be booked.')),
   );
 }

@@ -50,6 +50,7 @@ static int try_write(struct request *req, bool is_array)
     json_t *json = cost_to_json(&submission);
     add_terms(json, tx, job.id);
     json_object_set_new(json, "start", why_to_json(tx, &job, &explanation));
+    json_object_update_new(json, json_pack("{so*}", "warnings", submission_warnings(&submission)));
 
     return reply(req, 200, json);
 }

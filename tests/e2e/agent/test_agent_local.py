@@ -116,6 +116,8 @@ def test_the_provider_chooses_what_jobs_can_reach(pool, network, answer):
     with socket.create_server(("127.0.0.1", 0)) as server, Site(pool, "--network", network) as site:
         assert answer in site.output_of('bash -c ": </dev/tcp/127.0.0.1/$1" 2>/dev/null && '
                                         "echo open || echo closed", str(server.getsockname()[1]))
+        [cluster] = site.member.list("/v1/clusters")
+        assert ("network" in cluster["features"]) == (network == "host")
 
 
 def test_output_is_bounded_and_a_missing_command_is_named(pool):

@@ -56,7 +56,10 @@ def test_a_member_sees_the_price_submits_once_and_follows_the_job(pool, cloud, m
 
     browser.click("Give more time")
     browser.fill({"Time to add": "30m"})
-    browser.click("Give more time")
+    browser.click("Show the price")
+    browser.see("₹459.00")
+    browser.inspect("job-extend")
+    browser.click("Add the time")
     with pool.unchanged():
         browser.click("Cancel the job")
     browser.click("Cancel the job")

@@ -90,6 +90,7 @@ def test_a_run_too_large_for_money_has_no_price(figures):
 
 
 def test_a_pool_prices_the_instance_type_that_a_job_would_get(pool, cloud, figures):
+    cloud.put_cluster(nodes=2)
     pool.add_rate("H100SXM.8x", "h100-sxm", 8, "1000.00")
     got = ask(pool, "parameters=7B&gpus=16&model=h100-sxm").ok().json
     assert pick(got, "instance_type", "instances", "hours_per_instance") == ("H100SXM.8x", 2, 287)

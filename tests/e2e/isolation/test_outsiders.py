@@ -13,8 +13,9 @@ from support.naming import all_forms, unused_id
 from support.parties import Party
 from support.pool import route_table
 
-# These state the ledger's size, or a standing among others, which anyone's work moves.
-POOL_WIDE = re.compile(r"/statements/|/claims/|/receipt|/shares")
+# These state the ledger's size, a standing among others or the pool's clusters, which anyone's
+# work moves.
+POOL_WIDE = re.compile(r"/statements/|/claims/|/receipt|/shares|/v1/clusters")
 
 
 @pytest.fixture
@@ -50,7 +51,10 @@ def swaps_in(form, owner, manners):
 def fault_in(swaps, form, caller, party, owner):
     manners = {place.manner for place in swaps}
     hidden = answer(caller, form, party, swaps)
-    if owner.traces_in(hidden[1], party):
+    # A tenant may ask for any provider's cluster, so it is told those two ids, and only there.
+    is_told = "/v1/clusters?" in form.text and caller is not party.callers["provider"]
+    told = {owner.ids["provider"], owner.ids["cluster"]} if is_told else set()
+    if owner.traces_in(hidden[1], party) - told:
         return f"shows {hidden}"
     if "new" in manners:
         return hidden[0] < 400 and "is taken over"
