@@ -4,13 +4,15 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "common/csv_heading.h"
 #include "common/memory.h"
-#include "common/spelling.h"
 #include "common/text_file.h"
 
 #define TITLE_LINES_MAX 30
 #define RECORD_MAX_BYTES ((size_t)16 << 20)
 #define IGNORED (-1)
+#define UNNAMED (-2) /* and so must be empty */
+#define DIGITS "0123456789"
 #define NO_BREAK_SPACE "\u00A0"
 
 #define fail_csv(err, ...) fail_with(err, ERROR_MALFORMED, "malformed_csv", __VA_ARGS__)
@@ -29,13 +31,15 @@ struct scanner {
     size_t cell_count;
 };
 
-/* For each of the header's cells, the format's column or IGNORED. */
+/* For each of the header's cells, the format's column, IGNORED or UNNAMED. */
 struct header {
     int *columns;
     size_t count;
     bool present[CSV_COLUMNS_MAX]; /* for each of the format's columns */
     size_t row_width;              /* of the first row, if that is more */
     struct buf passed_over;
+    int64_t split_line; /* the first that seems to have a figure in two cells, or 0 */
+    struct text split_figure;
 };
 
 /* Keeps the cell without the space around it, and with no-break spaces as ordinary ones. */
@@ -110,21 +114,11 @@ static const char *next_cell(const char *cell)
     return cell + strlen(cell) + 1;
 }
 
-/* Compares letters and digits alone, so that "On-demand" is on_demand. */
-static bool names_match(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, " _-\t\r\n");
-        b += strspn(b, " _-\t\r\n");
-        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
-            return !*a && !*b;
-    }
-}
-
 static int column_named(const struct csv_format *format, const char *name)
 {
     for (size_t i = 0; i < format->column_count; i++)
-        if (names_match(format->columns[i].name, name))
+        if (csv_heading_names(name, format->columns[i].name) ||
+            (format->columns[i].label && csv_heading_names(name, format->columns[i].label)))
             return (int)i;
     return IGNORED;
 }
@@ -138,8 +132,9 @@ static size_t count_known_names(const struct scanner *scanner, const struct csv_
     return known;
 }
 
-/* Moves to the header: of the first lines, with each delimiter, the first to name most columns. */
-static bool find_header(struct scanner *scanner, const struct csv_format *format)
+/* Moves to the header: of the first lines, with each delimiter, the first to name most columns.
+ * Returns how many. */
+static size_t find_header(struct scanner *scanner, const struct csv_format *format)
 {
     const char *delimiters = ",;\t|";
     struct scanner trial = {0};
@@ -160,7 +155,7 @@ static bool find_header(struct scanner *scanner, const struct csv_format *format
         }
     }
     buf_free(&trial.cells);
-    return most > 0 && scan_record(scanner);
+    return most > 0 && scan_record(scanner) ? most : 0;
 }
 
 static void list_columns(struct buf *out, const struct csv_format *format)
@@ -172,14 +167,16 @@ static void list_columns(struct buf *out, const struct csv_format *format)
 
 /* An optional column with a slip in its name would otherwise be lost without a word. */
 static int check_absent(const struct scanner *scanner, const struct csv_format *format,
-                        const struct header *header, const char *name, struct error *err)
+                        const struct header *header, const struct csv_column *column,
+                        struct error *err)
 {
     const char *cell = scanner->cells.data;
     for (size_t i = 0; i < header->count; i++, cell = next_cell(cell))
-        if (header->columns[i] == IGNORED && spelling_distance(cell, name) != NONE &&
-            !format->other_columns)
+        if (header->columns[i] == IGNORED && !format->other_columns &&
+            (csv_heading_resembles(cell, column->name) ||
+             (column->label && strcasestr(cell, column->label))))
             return fail_csv(err, "the column \"%.80s\" looks like %s. Call it that, or remove it.",
-                            cell, name);
+                            cell, column->name);
     return 0;
 }
 
@@ -199,8 +196,14 @@ static int read_header(struct scanner *scanner, const struct csv_format *format,
     header->count = scanner->cell_count;
     header->columns = xcalloc(header->count, sizeof(int));
     const char *cell = scanner->cells.data;
+    bool is_first =
+        true; /* a column of row numbers often has no heading, and nothing slips into it */
     for (size_t i = 0; i < header->count; i++, cell = next_cell(cell)) {
-        int column = header->columns[i] = column_named(format, cell);
+        if (text_require_utf8(cell, format->encoding, err) < 0)
+            return -1;
+        int column = column_named(format, cell);
+        header->columns[i] = *cell || is_first ? column : UNNAMED;
+        is_first = is_first && !*cell;
         if (column != IGNORED && present[column])
             return fail_csv(err, "the column \"%.80s\" is there twice. Remove one.", cell);
         if (column != IGNORED)
@@ -213,9 +216,81 @@ static int read_header(struct scanner *scanner, const struct csv_format *format,
         if (!present[i] && column->required)
             return fail_csv(err, "the header lacks %s. The columns are %s.", column->name,
                             expected.data);
-        if (!present[i] && check_absent(scanner, format, header, column->name, err) < 0)
+        if (!present[i] && check_absent(scanner, format, header, column, err) < 0)
             return -1;
     }
+    return 0;
+}
+
+static bool is_digits(const char *text, size_t least, size_t most)
+{
+    size_t length = strspn(text, DIGITS);
+    return length >= least && length <= most && !text[length];
+}
+
+/* 1,300.00 without quotes is two cells, and the row may still fit. They are taken for one figure
+ * only with a further sign: the row is too long, or the second is no figure that anyone would write
+ * by itself, or it has decimals and lies in a column that is not read. */
+static bool is_split_figure(const struct scanner *scanner, const struct header *header,
+                            size_t index, const char *cell)
+{
+    size_t left = scanner->cell_count - index - 1;
+    if (scanner->delimiter != ',' || left == 0 || !is_digits(cell + strcspn(cell, DIGITS), 1, 3))
+        return false;
+    const char *next = next_cell(cell);
+    bool is_lakhs = left > 1 && is_digits(next, 2, 2);
+    const char *last = is_lakhs ? next_cell(next) : next;
+    if (strspn(last, DIGITS) != 3 || (last[3] && last[3] != '.'))
+        return false;
+    return scanner->cell_count > header->count || *next == '0' || *last == '0' ||
+           (last[3] && header->columns[index + 1] == IGNORED);
+}
+
+static int place_cell(const struct scanner *scanner, struct header *header, size_t index,
+                      const char *cell, struct csv_row *row, struct error *err)
+{
+    int column = header->columns[index];
+    if (column == UNNAMED)
+        return fail_csv(err,
+                        "the cell \"%.80s\" has no heading. Put quotes around a value that has a "
+                        "'%c' in it, or give the column a heading.",
+                        cell, scanner->delimiter);
+    if (column == IGNORED)
+        return 0;
+    row->cells[column] = cell;
+    if (row->format->columns[column].is_large && !header->split_line &&
+        is_split_figure(scanner, header, index, cell)) {
+        header->split_line = row->line;
+        snprintf(header->split_figure.s, sizeof header->split_figure.s, "%.12s,%.12s", cell,
+                 next_cell(cell));
+    }
+    return 0;
+}
+
+bool csv_says_total(const char *cell)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum", "कुल"};
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (csv_heading_names(cell, labels[i]))
+            return true;
+    return false;
+}
+
+static int fail_blank(const struct scanner *scanner, const char *name, struct error *err)
+{
+    const char *cell = scanner->cells.data;
+    while (!*cell)
+        cell++;
+    if (csv_says_total(cell))
+        return fail_csv(err, CSV_ROW_OF_TOTALS);
+    return fail_csv(err, "%s is blank. Fill it in, or remove the row.", name);
+}
+
+int csv_require_text(const struct csv_row *row, struct error *err)
+{
+    for (size_t i = 0; i < row->format->column_count; i++)
+        if (row->cells[i] && text_require_utf8(row->cells[i], row->format->encoding, err) < 0)
+            return -1;
     return 0;
 }
 
@@ -238,14 +313,13 @@ static int fill_row(const struct scanner *scanner, struct header *header, struct
                             "this row has more cells than the header's %zu. Put quotes around a "
                             "value that has a '%c' in it.",
                             header->count, scanner->delimiter);
-        if (*cell && header->columns[i] != IGNORED)
-            row->cells[header->columns[i]] = cell;
+        if (*cell && place_cell(scanner, header, i, cell, row, err) < 0)
+            return -1;
     }
     for (size_t i = 0; i < row->format->column_count; i++)
         if (row->format->columns[i].required && !row->cells[i] && !row->format->blank_cells)
-            return fail_csv(err, "%s is blank. Fill it in, or remove the row.",
-                            row->format->columns[i].name);
-    return 0;
+            return fail_blank(scanner, row->format->columns[i].name, err);
+    return csv_require_text(row, err);
 }
 
 static int read_rows(struct scanner *scanner, const struct csv_format *format,
@@ -270,6 +344,14 @@ static int read_rows(struct scanner *scanner, const struct csv_format *format,
     }
     if (scanner->file_failed)
         return -1;
+    /* A doubt is told last, since a later row may show the cause for certain. */
+    if (header->split_line) {
+        scanner->line = header->split_line;
+        return fail_csv(err,
+                        "%s may be one figure, which its comma has cut in two. Put quotes around "
+                        "it. If they are two, add .00 to the first.",
+                        header->split_figure.s);
+    }
     return row_count ? 0 : fail_csv(err, "there are no rows below the header.");
 }
 
@@ -299,7 +381,7 @@ static int read_table(const char *path, struct scanner *scanner, const struct cs
 int csv_read(const char *path, const struct csv_format *format, csv_row_fn *on_row, void *context,
              struct error *err)
 {
-    text_file_auto file = {path};
+    text_file_auto file = {path, format->encoding, .is_table = true};
     struct scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
     return read_table(path, &scanner, format, on_row, context, err);
 }
@@ -314,12 +396,20 @@ int csv_read_text(const char *path, const char *text, const struct csv_format *f
 int csv_read_header(const char *path, const struct csv_format *format, bool *present,
                     struct error *err)
 {
-    text_file_auto file = {path};
+    text_file_auto file = {path, format->encoding, .is_table = true};
     struct scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
     struct header header = {0};
     int status = read_header(&scanner, format, &header, err);
     memcpy(present, header.present, format->column_count * sizeof *present);
     return finish(path, &scanner, &header, status, err);
+}
+
+size_t csv_count_headings(const char *text, const struct csv_format *format)
+{
+    struct scanner scanner = {.rest = text};
+    size_t count = find_header(&scanner, format);
+    buf_free(&scanner.cells);
+    return count;
 }
 
 int csv_integer(const struct csv_row *row, size_t column, int64_t min, int64_t max, int64_t *value,

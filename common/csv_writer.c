@@ -35,11 +35,20 @@ void csv_put_text(struct buf *out, bool first, const char *text)
     put_cell(out, first, text, text && needs_guard(text));
 }
 
+static bool code_needs_guard(const char *text)
+{
+    return needs_guard(text) ||
+           (strpbrk(text, "0123456789") && !text[strspn(text, "0123456789 .,:/%-eE")]);
+}
+
 void csv_put_code(struct buf *out, bool first, const char *text)
 {
-    bool is_figure =
-        text && strpbrk(text, "0123456789") && !text[strspn(text, "0123456789 .,:/%-eE")];
-    put_cell(out, first, text, is_figure || (text && needs_guard(text)));
+    put_cell(out, first, text, text && code_needs_guard(text));
+}
+
+const char *csv_unguarded(const char *cell)
+{
+    return cell && *cell == '\'' && code_needs_guard(cell + 1) ? cell + 1 : cell;
 }
 
 void csv_end_row(struct buf *out)

@@ -90,6 +90,8 @@ static const struct option_spec init_rows[] = {
      .read = read_time, .value = &init.rehearsal_s},
     {"--policy FILE", .help = "the programme's rules (default: IndiaAI)", .read = option_read_text,
      .value = &init.policy_file},
+    {"--encoding NAME", .help = "that of the policy file", .read = option_read_text,
+     .value = &init.encoding, .otherwise = "UTF-8"},
     {"--admin-key PUBLIC",
      .help = "an administrator's public key; may be repeated (default: make one, in DIR/admin.pem)",
      .read = read_admin_key, .value = &init},

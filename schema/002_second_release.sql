@@ -1,5 +1,7 @@
 -- The edition of the rules that the ledger has reached.
 ALTER TABLE pool ADD COLUMN rules INTEGER NOT NULL DEFAULT 1;
+-- And that under which a month was closed.
+ALTER TABLE months ADD COLUMN rules INTEGER NOT NULL DEFAULT 1;
 
 -- A charge is a quantity of an item, at a price, from a source.
 CREATE TABLE new_charges (

@@ -188,10 +188,11 @@ int programme_read(json_t *json, struct arena *arena, struct programme *programm
     return programme_check_tests(programme, err);
 }
 
-static int lay_over(json_t *policy, const char *path, struct error *err)
+static int lay_over(json_t *policy, const char *path, const char *encoding, struct error *err)
 {
     buf_auto text = {0};
-    if (text_file_read(path, POLICY_MAX_BYTES, &text, err) < 0)
+    text_file_auto source = {path, encoding};
+    if (text_file_whole(&source, POLICY_MAX_BYTES, &text, err) < 0)
         return -1;
 
     json_auto_t *file = fields_parse(buf_text(&text), text.length, err);
@@ -205,9 +206,9 @@ static int lay_over(json_t *policy, const char *path, struct error *err)
     return 0;
 }
 
-json_t *programme_load(const char *path, struct error *err)
+json_t *programme_load(const char *path, const char *encoding, struct error *err)
 {
     json_auto_t *policy = fields_parse(programme_default, strlen(programme_default), err);
     assert(policy);
-    return path && lay_over(policy, path, err) < 0 ? NULL : json_incref(policy);
+    return path && lay_over(policy, path, encoding, err) < 0 ? NULL : json_incref(policy);
 }

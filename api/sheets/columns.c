@@ -4,13 +4,22 @@
 const struct sheet_column rate_sheet[] = {
     {"instance_type", VALUE_TEXT, .required = true},
     {"model", VALUE_TEXT, .lower_case = true, .required = true},
-    {"gpus", VALUE_INTEGER, .required = true},
+    {"gpus", VALUE_INTEGER, .required = true, .is_small = true},
     {"on_demand", VALUE_MONEY, .required = true},
-    {"reserved_1m", VALUE_MONEY, .clearable = true},
-    {"reserved_6m", VALUE_MONEY, .clearable = true},
-    {"reserved_12m", VALUE_MONEY, .clearable = true},
+    {"reserved_1m", VALUE_MONEY, .label = "1 month", .clearable = true},
+    {"reserved_6m", VALUE_MONEY, .label = "6 months", .clearable = true},
+    {"reserved_12m", VALUE_MONEY, .label = "12 months", .clearable = true},
     {"fraction", VALUE_TEXT},
-    {"effective_from", VALUE_TIME},
+    {"effective_from", VALUE_TIME, .label = "From"},
+    {0},
+};
+
+const struct sheet_column bid_sheet[] = {
+    {"instance_type", VALUE_TEXT, .required = true},
+    {"on_demand", VALUE_MONEY, .required = true},
+    {"reserved_1m", VALUE_MONEY, .label = "1 month"},
+    {"reserved_6m", VALUE_MONEY, .label = "6 months"},
+    {"reserved_12m", VALUE_MONEY, .label = "12 months"},
     {0},
 };
 
@@ -20,7 +29,7 @@ const struct sheet_column node_sheet[] = {
     {"region", VALUE_TEXT},
     {"name", VALUE_TEXT, .required = true},
     {"model", VALUE_TEXT, .lower_case = true, .required = true},
-    {"gpus", VALUE_INTEGER},
+    {"gpus", VALUE_INTEGER, .is_small = true},
     {"fabric", VALUE_TEXT, .clearable = true},
     {"state", VALUE_TEXT, .lower_case = true},
     {0},

@@ -5,6 +5,7 @@
 
 #include "api/limits.h"
 #include "common/csv_reader.h"
+#include "common/csv_writer.h"
 
 struct reading {
     const struct sheet_column *columns;
@@ -44,8 +45,12 @@ static int parse_cell(const struct sheet_column *column, const char *cell,
                       const struct notation *notation, json_t **value, struct error *err)
 {
     buf_auto text = {0};
+    cell = column->type == VALUE_TEXT ? csv_unguarded(cell) : cell;
     for (const char *s = cell; *s; s++)
-        buf_putc(&text, column->lower_case ? (char)tolower((unsigned char)*s) : *s);
+        if (column->is_word && (*s == ' ' || *s == '-'))
+            buf_putc(&text, '_');
+        else
+            buf_putc(&text, column->lower_case ? (char)tolower((unsigned char)*s) : *s);
     bool none = is_word(cell, "none");
     if (column->type == VALUE_FLAG)
         return parse_yes_or_no(cell, value, err);
@@ -56,6 +61,26 @@ static int parse_cell(const struct sheet_column *column, const char *cell,
     else
         return value_parse(column->type, buf_text(&text), notation, value, err);
     return 0;
+}
+
+static bool is_figure(const struct sheet_column *column)
+{
+    return column->type == VALUE_MONEY || column->type == VALUE_INTEGER ||
+           column->type == VALUE_PERCENT;
+}
+
+/* Figures with no other word than "Total". In a bill they would pass for a line of their own. */
+static bool is_row_of_totals(const struct sheet_column *columns, const struct csv_row *row)
+{
+    bool has_figure = false;
+    for (size_t i = 0; i < row->format->column_count; i++) {
+        if (!row->cells[i] || csv_says_total(row->cells[i]))
+            continue;
+        if (!is_figure(&columns[i]))
+            return false;
+        has_figure = true;
+    }
+    return has_figure;
 }
 
 static int add_row(void *context, const struct csv_row *row, struct error *err)
@@ -69,6 +94,9 @@ static int add_row(void *context, const struct csv_row *row, struct error *err)
         return fail_with(err, ERROR_TOO_LARGE, "too_large",
                          "a file may have %d rows, and this is one more. Split it.",
                          IMPORT_ROWS_MAX);
+
+    if (json_array_size(read->rows) > 0 && is_row_of_totals(reading->columns, row))
+        return fail_with(err, ERROR_MALFORMED, "malformed_csv", CSV_ROW_OF_TOTALS);
 
     json_auto_t *object = json_object();
     for (size_t i = 0; i < row->format->column_count; i++) {
@@ -86,20 +114,23 @@ static int add_row(void *context, const struct csv_row *row, struct error *err)
     return 0;
 }
 
-int sheet_rows_read(struct sheet_rows *read, const char *path, const char *text,
+int sheet_rows_read(struct sheet_rows *read, const struct sheet_file *file,
                     const struct sheet_column *columns, const struct notation *notation,
                     struct error *err)
 {
     struct csv_column headers[CSV_COLUMNS_MAX];
-    struct csv_format format = {.columns = headers, .blank_cells = true};
+    struct csv_format format = {
+        .columns = headers, .blank_cells = true, .encoding = file->encoding};
     for (const struct sheet_column *column = columns; column->name; column++)
-        headers[format.column_count++] = (struct csv_column){column->name, column->required};
+        headers[format.column_count++] = (struct csv_column){
+            column->name, column->required, column->label,
+            is_figure(column) && column->type != VALUE_PERCENT && !column->is_small};
 
     *read = (struct sheet_rows){json_array(), json_array()};
     struct reading reading = {columns, *notation, read};
     reading.notation.in_sheet = true;
-    return text ? csv_read_text(path, text, &format, add_row, &reading, err)
-                : csv_read(path, &format, add_row, &reading, err);
+    return file->text ? csv_read_text(file->path, file->text, &format, add_row, &reading, err)
+                      : csv_read(file->path, &format, add_row, &reading, err);
 }
 
 void sheet_rows_release(struct sheet_rows *read)

@@ -9,13 +9,17 @@
 struct sheet_column {
     const char *name; /* also the field that it fills */
     enum value_type type;
-    bool required;   /* the header must have it */
-    bool clearable;  /* the word "none" is null */
-    bool lower_case; /* capitals, which creep into ids, are made small */
+    bool required;     /* the header must have it */
+    bool clearable;    /* the word "none" is null */
+    bool lower_case;   /* capitals, which creep into ids, are made small */
+    bool is_word;      /* one of the API's, which may be written as it is shown: "On demand" */
+    bool is_small;     /* a count that is never in thousands */
+    const char *label; /* another heading for it */
 };
 
-/* The columns of each import. */
-extern const struct sheet_column rate_sheet[], node_sheet[], tenant_sheet[], quota_sheet[];
+/* The columns of each import, and of bids. */
+extern const struct sheet_column rate_sheet[], bid_sheet[], node_sheet[], tenant_sheet[],
+    quota_sheet[];
 
 struct sheet_rows {
     json_t *rows;           /* objects. Blank cells are left out, for the pool to judge */
@@ -26,8 +30,12 @@ struct sheet_rows {
 void sheet_rows_release(struct sheet_rows *read);
 #define sheet_rows_auto __attribute__((cleanup(sheet_rows_release))) struct sheet_rows
 
-/* Reads up to IMPORT_ROWS_MAX rows from the file at `path`, or else, given its `text`, from that.
- */
-int sheet_rows_read(struct sheet_rows *read, const char *path, const char *text,
+struct sheet_file {
+    const char *path, *encoding; /* as in struct text_file */
+    const char *text;            /* if it has been read already */
+};
+
+/* Reads up to IMPORT_ROWS_MAX rows. */
+int sheet_rows_read(struct sheet_rows *read, const struct sheet_file *file,
                     const struct sheet_column *columns, const struct notation *notation,
                     struct error *err);

@@ -3,6 +3,7 @@
  * stops nobody's work. */
 #include "books/providers/inventory.h"
 #include "api/json/get.h"
+#include "books/imports/lookalikes.h"
 #include "books/imports/parts.h"
 
 static const struct import_column columns[] = {
@@ -87,12 +88,28 @@ static json_t *load_node(struct tx *tx, const json_t *row)
     return select_one(&node);
 }
 
+static json_t *load_cluster(struct tx *tx, const json_t *row)
+{
+    return DB_GET(tx, "SELECT 1 FROM clusters WHERE provider = ?1 AND id = ?2",
+                  db_text(json_get_text(row, "provider")), db_text(json_get_text(row, "cluster")))
+               ? json_true()
+               : NULL;
+}
+
+static int check_new_node(struct import *import, json_t *row)
+{
+    if (!load_cluster(import->req->tx, row))
+        return lookalikes_refuse(import, row, "cluster", load_cluster);
+    return check_other_models(import, row) < 0 ? -1
+                                               : lookalikes_refuse(import, row, "name", load_node);
+}
+
 /* Only notes the row under its cluster, with its blanks filled. publish does the rest. */
 static int store_node(struct import *import, json_t *row, json_t *before, json_t *changes)
 {
     const char *path = cluster_path(import->req->tx, row);
     (void)changes;
-    if (!before && !import->is_part && check_other_models(import, row) < 0)
+    if (!before && !import->is_part && check_new_node(import, row) < 0)
         return -1;
     if (!json_object_get(import->noted, path))
         json_object_set_new(import->noted, path, json_array());

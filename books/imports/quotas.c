@@ -3,6 +3,7 @@
  * since been passed down, lost to idleness or ended by a lapse. */
 #include "books/quotas/quotas.h"
 #include "api/json/get.h"
+#include "books/imports/lookalikes.h"
 #include "books/imports/parts.h"
 #include "common/money.h"
 #include "common/timestamp.h"
@@ -69,6 +70,8 @@ static int store_quota(struct import *import, json_t *row, json_t *before, json_
     if (json_object_get(changes, "ends_at") &&
         text_equal(json_get_text(before, "end_reason"), "lapsed"))
         return fail_overtaken(&req->err, "ends_at", "has lapsed");
+    if (!before && lookalikes_refuse(import, row, "id", load_quota) < 0)
+        return -1;
     return import_post_or_patch(import, "/v1/quotas", row, before, changes);
 }
 

@@ -1,6 +1,8 @@
 /* Tenants from a sheet. A parent is applied before its children, wherever it stands. */
 #include "books/people/tenants.h"
 #include "api/json/get.h"
+#include "api/sheets/category.h"
+#include "books/imports/lookalikes.h"
 #include "books/imports/parts.h"
 
 static const struct import_column columns[] = {
@@ -29,7 +31,22 @@ static json_t *load_tenant(struct tx *tx, const json_t *row)
 
 static int store_tenant(struct import *import, json_t *row, json_t *before, json_t *changes)
 {
+    if (!before && lookalikes_refuse(import, row, "id", load_tenant) < 0)
+        return -1;
     return import_post_or_patch(import, "/v1/tenants", row, before, changes);
+}
+
+static int spell_categories(struct import *import)
+{
+    size_t i;
+    json_t *row;
+    json_array_foreach (import->rows, i, row) {
+        const struct category *category =
+            sheet_category(import->req->tx->policy, json_get_text(row, "category"));
+        if (category)
+            json_object_set_new(row, "category", json_string(category->id));
+    }
+    return 0;
 }
 
 /* For each row, that of its parent, or NONE if the sheet has none. */
@@ -99,8 +116,9 @@ static enum step_outcome take_step(struct request *req, json_t *state)
 
 const struct step_kind tenant_import_steps = {"tenant_import", take_step, import_give_up};
 
-static const struct import_kind kind = {columns, load_tenant, store_tenant, &tenant_import_steps,
-                                        .order = order_parents_first};
+static const struct import_kind kind = {columns,          load_tenant,
+                                        store_tenant,     &tenant_import_steps,
+                                        spell_categories, order_parents_first};
 
 static int import_tenants(struct request *req)
 {

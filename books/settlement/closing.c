@@ -74,9 +74,10 @@ static int post_close(struct request *req)
         return -1;
     LEDGER_APPEND(tx, "month_closed", entry_text("period", period_text(period).s));
     DB_CHANGE_ONE(tx,
-                  "INSERT INTO months (period, closed_at, size, policy_entry)"
-                  " VALUES (?1, ?2, ?3, ?4)",
-                  db_int(period), db_int(tx->now_s), db_int(tx->size), db_int(tx->policy_entry));
+                  "INSERT INTO months (period, closed_at, size, policy_entry, rules)"
+                  " VALUES (?1, ?2, ?3, ?4, ?5)",
+                  db_int(period), db_int(tx->now_s), db_int(tx->size), db_int(tx->policy_entry),
+                  db_int(tx->rules));
     notice_post(tx, NULL, "month_closed", period_text(period).s, "%s closed %s.", req->actor.user,
                 period_text(period).s);
 

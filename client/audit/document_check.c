@@ -215,11 +215,12 @@ static int identify(struct arena *arena, struct document_file *file, struct erro
     return 0;
 }
 
-int document_check_prepare(struct arena *arena, const char *path, struct bundle_probe *probe,
-                           struct error *err)
+int document_check_prepare(struct arena *arena, const char *path, const char *encoding,
+                           struct bundle_probe *probe, struct error *err)
 {
     buf_auto text = {0};
-    if (text_file_read(path, DOCUMENT_MAX_BYTES, &text, err) < 0)
+    text_file_auto source = {path, encoding};
+    if (text_file_whole(&source, DOCUMENT_MAX_BYTES, &text, err) < 0)
         return -1;
     struct document_file *file = ARENA_NEW(arena, struct document_file, 1);
     *file = (struct document_file){path, arena_strdup(arena, buf_text(&text))};

@@ -5,5 +5,5 @@
 #include "client/audit/bundle.h"
 
 /* The file may be JSON, CSV or the page. The probe lives in the arena. */
-int document_check_prepare(struct arena *arena, const char *path, struct bundle_probe *probe,
-                           struct error *err);
+int document_check_prepare(struct arena *arena, const char *path, const char *encoding,
+                           struct bundle_probe *probe, struct error *err);

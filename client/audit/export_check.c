@@ -5,6 +5,7 @@
 #include "client/audit/export_cells.h"
 #include "client/audit/export_scope.h"
 #include "common/csv_reader.h"
+#include "common/csv_writer.h"
 #include "common/timestamp.h"
 #include "reports/exports/export.h"
 
@@ -41,7 +42,9 @@ static int recognise_form(struct reading *r, struct error *err)
     static const struct csv_column marks[MARKS] = {
         {"entry"}, {"x_Entry"}, {"charges"}, {"job"}, {"tenant_name"}};
     bool has[MARKS];
-    if (csv_read_header(r->check->path, &(struct csv_format){marks, MARKS, .other_columns = true},
+    if (csv_read_header(r->check->path,
+                        &(struct csv_format){marks, MARKS, .other_columns = true,
+                                             .encoding = r->check->encoding},
                         has, err) < 0) {
         if (text_equal(err->code, "malformed_csv"))
             error_set(
@@ -62,7 +65,8 @@ static int recognise_form(struct reading *r, struct error *err)
     static_assert(EXPORT_COLUMNS_MAX <= CSV_COLUMNS_MAX, "the reader must take every column");
     for (size_t i = 0; i < header.count; i++)
         r->columns[i] = (struct csv_column){header.cells[i].column, true};
-    r->format = (struct csv_format){r->columns, header.count, .blank_cells = true};
+    r->format = (struct csv_format){r->columns, header.count, .blank_cells = true,
+                                    .encoding = r->check->encoding};
     return 0;
 }
 
@@ -198,10 +202,10 @@ static int guess_from_sum(void *context, const struct csv_row *row, struct error
     const char *period = cell_named(row, "period");
     const struct export_charge sum = {
         .period = period ? export_period_read(period, &notation) : NONE,
-        .tenant = cell_named(row, "tenant"),
-        .provider = cell_named(row, "provider"),
-        .fund = cell_named(row, "fund"),
-        .model = cell_named(row, "model"),
+        .tenant = csv_unguarded(cell_named(row, "tenant")),
+        .provider = csv_unguarded(cell_named(row, "provider")),
+        .fund = csv_unguarded(cell_named(row, "fund")),
+        .model = csv_unguarded(cell_named(row, "model")),
     };
     arena_free(r->tx.arena);
     scope_guess_add(&r->guess, &r->tx, &sum);

@@ -5,7 +5,7 @@
 #include "reports/exports/scope.h"
 
 struct export_check {
-    const char *path;
+    const char *path, *encoding;
     struct export_scope scope; /* its filters, if they are stated */
     bool is_stated;
     json_t *findings; /* gains `export`, if the file agrees */

@@ -33,6 +33,8 @@ struct column {
 // clang-format off
 #define SEARCH_OPTION {"--search TEXT", VALUE_TEXT, "search", "only those with this in an id or name"}
 #define ORDER_OPTION {"--order ORDER", VALUE_TEXT, "order", "oldest (the default) or newest first"}
+/* That of every command that reads a user's text file. */
+#define ENCODING_OPTION {"--encoding NAME", VALUE_TEXT, NULL, "of files that are not UTF-8, such as windows-1252"}
 // clang-format on
 
 /* Options that people expect from other tools, and what to tell them. */
@@ -102,6 +104,7 @@ struct cli {
 const char *cli_text(const struct cli *cli, const char *name);
 int64_t cli_integer(const struct cli *cli, const char *name, int64_t otherwise);
 bool cli_flag(const struct cli *cli, const char *name);
+const char *cli_encoding(const struct cli *cli);
 
 /* For a command that only sometimes needs a pool. Signs from then on if `with_key`. */
 int cli_connect(struct cli *cli, bool with_key, struct error *err);

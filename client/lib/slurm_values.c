@@ -189,3 +189,39 @@ bool slurm_parse_gres_gpus(const char *text, int64_t *gpus)
     }
     return true;
 }
+
+/* "3g.40gb", alone or after the model's name. */
+static bool names_mig_profile(const char *item, const char *end)
+{
+    for (; item < end; item++) {
+        const char *rest = item;
+        int64_t number = 0;
+
+        if (take_number(&rest, &number) && take_text(&rest, "g.") && take_number(&rest, &number) &&
+            take_text(&rest, "gb"))
+            return true;
+    }
+    return false;
+}
+
+int64_t slurm_count_slices(const char *text)
+{
+    int64_t slices = 0;
+
+    while (*text) {
+        const char *end = text + strcspn(text, ",("), *last = end;
+        int64_t count = 0;
+
+        while (last > text && !strchr(":=", last[-1]))
+            last--;
+        if (!take_number(&last, &count) || last != end)
+            count = 1;
+        take_text(&text, "gres/");
+        take_text(&text, "gres:");
+        if (take_text(&text, "shard") || take_text(&text, "mps") ||
+            (take_text(&text, "gpu:") && names_mig_profile(text, end)))
+            slices = min64(slices + count, INT32_MAX);
+        text = end + (*end != '\0');
+    }
+    return slices;
+}

@@ -33,3 +33,6 @@ bool slurm_parse_raw_duration(const char *text, int64_t unit_s, int64_t *duratio
 bool slurm_parse_tres_gpus(const char *text, int64_t *gpus);
 /* The GPUs in "gpu:a100:2(IDX:0-1),nic:1". */
 bool slurm_parse_gres_gpus(const char *text, int64_t *gpus);
+/* The MIG slices, shards and MPS shares in a text of either form. Slurm counts the first as GPUs:
+ * "gres/gpu:1g.10gb=2,gres/gpu=2". */
+int64_t slurm_count_slices(const char *text);

@@ -13,6 +13,7 @@
 struct init_options {
     const char *data;
     const char *policy_file; /* NULL for the default policy */
+    const char *encoding;    /* of that file */
     int64_t rehearsal_s;     /* where a rehearsal's clock starts; NONE for a real pool */
     const char *admin_keys[ADMIN_KEYS_MAX];
     size_t admin_key_count;

@@ -170,7 +170,7 @@ static void describe(const struct init *init)
 int command_init(const struct init_options *options, struct error *err)
 {
     arena_auto arena = {0};
-    json_auto_t *policy = programme_load(options->policy_file, err);
+    json_auto_t *policy = programme_load(options->policy_file, options->encoding, err);
     struct init init = {.options = options, .arena = &arena, .policy = policy};
     bool is_new = access(options->data, F_OK) < 0;
 

@@ -1,5 +1,6 @@
 /* The usage export, streamed. books/exports/ makes it. */
 #include "reports/exports/export.h"
+#include "common/timestamp.h"
 #include "daemon/reads/query.h"
 
 static const char *const formats[] = {
@@ -38,13 +39,26 @@ static int read_order(struct request *req, struct export_form *form, struct expo
     return 0;
 }
 
-static const char *filename(struct arena *arena, const struct export_form *form)
+/* "usage-2026-03-tenant-lab-by-job.csv" */
+static const char *filename(struct arena *arena, const struct export_form *form,
+                            const struct export_scope *scope)
 {
-    if (form->format == EXPORT_FOCUS)
-        return "usage-focus.csv";
-    if (form->by == EXPORT_BY_CHARGE)
-        return arena_printf(arena, "usage.%s", formats[form->format]);
-    return arena_printf(arena, "usage-by-%s.%s", groupings[form->by], formats[form->format]);
+    const char *const filters[][2] = {{"tenant", scope->tenant},
+                                      {"provider", scope->provider},
+                                      {"fund", scope->fund},
+                                      {"model", scope->model}};
+    buf_auto name = {0};
+    if (scope->period != NONE)
+        buf_printf(&name, "-%s", period_text(scope->period).s);
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (filters[i][1])
+            buf_printf(&name, "-%s-%s", filters[i][0], filters[i][1]);
+    if (form->by != EXPORT_BY_CHARGE)
+        buf_printf(&name, "-by-%s", groupings[form->by]);
+    return arena_printf(arena, "usage%s%s", buf_text(&name),
+                        form->format == EXPORT_FOCUS   ? "-focus.csv"
+                        : form->format == EXPORT_JSONL ? ".jsonl"
+                                                       : ".csv");
 }
 
 static int get_usage_export(struct request *req)
@@ -54,7 +68,8 @@ static int get_usage_export(struct request *req)
         return -1;
     return reply_stream(
         req, stream->form.format == EXPORT_JSONL ? "application/jsonl" : "text/csv; charset=utf-8",
-        (struct stream){fill_export, stream, filename(req->tx->arena, &stream->form)});
+        (struct stream){fill_export, stream,
+                        filename(req->tx->arena, &stream->form, &stream->scope)});
 }
 
 const struct route export_reads[] = {

@@ -22,7 +22,8 @@ static struct notation notation_of(const struct tx *tx)
     };
 }
 
-static int decode_file(struct request *req, const char *name, const char *data, struct buf *text)
+static int decode_file(struct request *req, struct text_file *file, const char *data,
+                       struct buf *text)
 {
     size_t length;
     uint8_t *bytes = base64_decode_any(req->tx->arena, data, &length);
@@ -30,24 +31,27 @@ static int decode_file(struct request *req, const char *name, const char *data, 
         return fail_field(&req->err, "data", "`data` must be the file's bytes in base64.");
     if (length > SHEET_MAX_BYTES)
         return fail_on(&req->err, ERROR_TOO_LARGE, "too_large", "data",
-                       "%s is over the limit of %d bytes. Split it.", name, SHEET_MAX_BYTES);
-    return text_file_decode(name, bytes, length, text, &req->err);
+                       "%s is over the limit of %d bytes. Split it.", file->path, SHEET_MAX_BYTES);
+    return text_file_decode(file, bytes, length, text, &req->err);
 }
 
 static int read_sheet(struct request *req)
 {
-    const char *kind, *name, *data;
+    const char *kind, *data;
+    text_file_auto file = {.encoding = TEXT_UTF8, .is_table = true};
     buf_auto text = {0};
     if (request_read_body(req, req->read->sent) < 0 ||
-        READ_BODY(req, field_choice("kind", &kind, kinds), field_name("name", &name),
-                  field_string("data", &data)) < 0 ||
-        decode_file(req, name, data, &text) < 0)
+        READ_BODY(req, field_choice("kind", &kind, kinds), field_name("name", &file.path),
+                  field_string("data", &data),
+                  optional(field_name("encoding", &file.encoding))) < 0 ||
+        decode_file(req, &file, data, &text) < 0)
         return -1;
 
     const struct sheet_column *columns = columns_by_kind[choice_index(kinds, kind)];
     struct notation notation = notation_of(req->tx);
     sheet_rows_auto read = {0};
-    if (sheet_rows_read(&read, name, buf_text(&text), columns, &notation, &req->err) < 0)
+    if (sheet_rows_read(&read, &(struct sheet_file){file.path, file.encoding, buf_text(&text)},
+                        columns, &notation, &req->err) < 0)
         return -1;
     return reply(req, 200,
                  json_pack("{sO sO ss}", "rows", read.rows, "lines", read.lines, "passed_over",

@@ -136,12 +136,22 @@ static void write_header(struct tx *tx, const struct export_form *form, struct b
     csv_end_row(out);
 }
 
+/* A month that was closed before ids were guarded keeps its bytes. */
+static bool guards_codes(struct tx *tx, const struct export_form *form, int64_t period)
+{
+    return form->for_spreadsheet &&
+           !DB_GET(tx, "SELECT 1 FROM months WHERE period = ?1 AND rules < 2", db_int(period));
+}
+
 static void write_row(const struct export_stream *stream, struct tx *tx,
                       const struct export_charge *charge, struct buf *out)
 {
     struct export_row row;
     export_describe(tx, &stream->form, &stream->scope, charge, &row);
-    (stream->form.format == EXPORT_JSONL ? row_write_json : row_write_csv)(&row, out);
+    if (stream->form.format == EXPORT_JSONL)
+        row_write_json(&row, out);
+    else
+        row_write_csv(&row, guards_codes(tx, &stream->form, charge->period), out);
 }
 
 static bool fill_charges(struct export_stream *stream, struct tx *tx, struct buf *out)

@@ -15,7 +15,7 @@ enum export_format {
 struct export_form {
     enum export_format format;
     enum export_grouping by; /* FOCUS has only EXPORT_BY_CHARGE */
-    bool for_spreadsheet;    /* adds names to each charge and, in CSV, a byte order mark */
+    bool for_spreadsheet; /* adds names to each charge and, in CSV, a byte order mark and guards */
 };
 
 struct export_stream {

@@ -62,11 +62,13 @@ void row_decimal(struct export_row *row, const char *column, __int128 units, int
     set_text(add_cell(row, column, EXPORT_DECIMAL), text);
 }
 
-void row_write_csv(const struct export_row *row, struct buf *out)
+void row_write_csv(const struct export_row *row, bool guards_codes, struct buf *out)
 {
+    void (*put_words)(struct buf *, bool, const char *) =
+        guards_codes ? csv_put_code : csv_put_text;
     for (size_t i = 0; i < row->count; i++) {
         const struct export_cell *cell = &row->cells[i];
-        (cell->type == EXPORT_WORDS ? csv_put_text : csv_put_value)(out, i == 0, cell->text);
+        (cell->type == EXPORT_WORDS ? put_words : csv_put_value)(out, i == 0, cell->text);
     }
     csv_end_row(out);
 }

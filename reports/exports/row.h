@@ -36,6 +36,7 @@ void row_number(struct export_row *row, const char *column, enum export_type typ
 /* `units` of 10^-places, written in full. */
 void row_decimal(struct export_row *row, const char *column, __int128 units, int places);
 
-void row_write_csv(const struct export_row *row, struct buf *out);
+/* `guards_codes` keeps an id such as 00731 from being taken for a number. */
+void row_write_csv(const struct export_row *row, bool guards_codes, struct buf *out);
 /* One line, with the types that the rest of the API uses. */
 void row_write_json(const struct export_row *row, struct buf *out);

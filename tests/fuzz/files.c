@@ -6,6 +6,7 @@
 #include "client/cli/trace/trace.h"
 #include "common/csv_reader.h"
 #include "common/csv_writer.h"
+#include "common/text_file.h"
 #include "policy/shape.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -39,7 +40,11 @@ bool fuzz_csv(struct input input)
     struct copy streamed = {0}, whole = {0}, again = {.is_guarded = true};
     struct error err = {0};
     bool is_read = succeeded(csv_read(input_file(input), &format, copy_row, &streamed, &err), &err);
-    const char *text = input_decoded(input);
+    buf_auto table = {0};
+    text_file_auto file = {"input", .is_table = true};
+    const char *text = text_file_decode(&file, input.text, input.length, &table, &err) == 0
+                           ? buf_text(&table)
+                           : NULL;
     assert(is_read == (text && csv_read_text("input", text, &format, copy_row, &whole, &err) == 0));
     if (is_read) {
         assert(text_equal(streamed.csv.data, whole.csv.data) && streamed.line == whole.line);
@@ -57,7 +62,9 @@ static bool reads_sheet(const char *text, const struct sheet_column *sheet)
 {
     sheet_rows_auto read = {0};
     struct error err = {0};
-    if (!succeeded(sheet_rows_read(&read, "input", text, sheet, &notations[1], &err), &err))
+    if (!succeeded(sheet_rows_read(&read, &(struct sheet_file){"input", .text = text}, sheet,
+                                   &notations[1], &err),
+                   &err))
         return false;
     assert(json_array_size(read.rows) > 0);
     assert(json_array_size(read.rows) == json_array_size(read.lines));
@@ -88,7 +95,7 @@ bool fuzz_traces(struct input input)
 {
     trace_auto trace = {0};
     struct error err = {0};
-    if (!succeeded(trace_read(input_file(input), &trace, &err), &err))
+    if (!succeeded(trace_read(input_file(input), NULL, &trace, &err), &err))
         return false;
     assert(trace.job_count > 0);
     for (size_t i = 0; i < trace.job_count; i++) {
@@ -105,7 +112,7 @@ bool fuzz_traces(struct input input)
 bool fuzz_policy(struct input input)
 {
     struct error err = {0};
-    json_auto_t *loaded = programme_load(input_file(input), &err);
+    json_auto_t *loaded = programme_load(input_file(input), NULL, &err);
     if (!succeeded(loaded ? 0 : -1, &err))
         return false;
     size_t length = json_dumpb(loaded, NULL, 0, JSON_COMPACT);

@@ -72,7 +72,8 @@ const char *input_decoded(struct input input)
 {
     buf_auto text = {0};
     struct error err = {0};
-    if (!succeeded(text_file_decode("input", input.text, input.length, &text, &err), &err))
+    text_file_auto file = {"input"};
+    if (!succeeded(text_file_decode(&file, input.text, input.length, &text, &err), &err))
         return NULL;
     assert(is_utf8(buf_text(&text)) && strlen(buf_text(&text)) == text.length);
     return arena_strdup(input.arena, buf_text(&text));

@@ -27,7 +27,7 @@ int rig_found(struct rig *rig, const char *database, bool rehearsal, struct erro
     rig->ledger_key = user_key("ledger");
     struct public_key public_key = key_public(&rig->ledger_key);
     struct text admin_key = user_public_key(ADMIN);
-    json_auto_t *policy = programme_load(NULL, err);
+    json_auto_t *policy = programme_load(NULL, NULL, err);
     const struct founding founding = {
         .at_s = rig->real_s,
         .rehearsal = rehearsal,

@@ -82,6 +82,12 @@ bool cli_flag(const struct cli *cli, const char *name)
     return json_object_get(cli->given, name) != NULL;
 }
 
+const char *cli_encoding(const struct cli *cli)
+{
+    assert(option_named(cli->command->options, "--encoding"));
+    return cli_flag(cli, "--encoding") ? cli_text(cli, "--encoding") : TEXT_UTF8;
+}
+
 int64_t cli_integer(const struct cli *cli, const char *name, int64_t otherwise)
 {
     const json_t *value = json_object_get(cli->values, name);
@@ -103,7 +109,8 @@ int values_read_csv(const struct cli *cli, const char *path, const struct sheet_
                     json_t **rows, json_t **lines, struct error *err)
 {
     sheet_rows_auto read = {0};
-    int status = sheet_rows_read(&read, path, NULL, columns, &cli->notation, err);
+    int status = sheet_rows_read(&read, &(struct sheet_file){path, cli_encoding(cli)}, columns,
+                                 &cli->notation, err);
     if (read.passed_over.length)
         show_line(stderr, "These columns are not read: %s.", buf_text(&read.passed_over));
     *rows = json_incref(read.rows);
@@ -111,11 +118,12 @@ int values_read_csv(const struct cli *cli, const char *path, const struct sheet_
     return status;
 }
 
-int values_read_json(const char *path, json_t **object, struct error *err)
+int values_read_json(const char *path, const char *encoding, json_t **object, struct error *err)
 {
     buf_auto text = {0};
+    text_file_auto file = {path, encoding};
     json_error_t fault;
-    if (text_file_read(path, JSON_FILE_MAX_BYTES, &text, err) < 0)
+    if (text_file_whole(&file, JSON_FILE_MAX_BYTES, &text, err) < 0)
         return -1;
     *object = json_loads(buf_text(&text), JSON_REJECT_DUPLICATES, &fault);
     if (!*object)

@@ -11,5 +11,6 @@ int values_parse(struct cli *cli, bool with_notation, struct error *err);
 int values_read_csv(const struct cli *cli, const char *path, const struct sheet_column *columns,
                     json_t **rows, json_t **lines, struct error *err);
 
-/* Reads a file that holds one JSON object. The caller owns it. */
-int values_read_json(const char *path, json_t **object, struct error *err);
+/* Reads a file that holds one JSON object. The caller owns it. `encoding` is NULL for a file of
+ * our own. */
+int values_read_json(const char *path, const char *encoding, json_t **object, struct error *err);

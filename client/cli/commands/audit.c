@@ -68,7 +68,7 @@ static int probe_receipt(struct cli *cli, const char *path, struct bundle_probe 
 static int probe_statement(struct cli *cli, const char *path, struct bundle_probe *probe,
                            struct error *err)
 {
-    return document_check_prepare(&cli->arena, path, probe, err);
+    return document_check_prepare(&cli->arena, path, cli_encoding(cli), probe, err);
 }
 
 /* Each option that names a file to hold against the ledger. */
@@ -176,7 +176,7 @@ const struct command audit_commands[] = {
             {"--statement FILE", VALUE_PATH, NULL, "a statement, claim or fund's year to check"},
             {"--pool ID", VALUE_TEXT, NULL, "the pool's id, which fixes its first administrators"},
             {"--since FILE", VALUE_PATH, NULL, "a checkpoint that you kept from before"},
-            AUDIT_EXPORT_CHECK_OPTIONS),
+            AUDIT_EXPORT_CHECK_OPTIONS, ENCODING_OPTION),
         .run = verify_bundle,
         .show = show_verdict,
     },

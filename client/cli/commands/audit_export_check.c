@@ -34,7 +34,8 @@ int audit_export_check_prepare(struct cli *cli, json_t *findings, struct bundle_
                                struct error *err)
 {
     struct export_check *check = ARENA_NEW(&cli->arena, struct export_check, 1);
-    *check = (struct export_check){cli_text(cli, "--export"), .findings = findings};
+    *check =
+        (struct export_check){cli_text(cli, "--export"), cli_encoding(cli), .findings = findings};
     *probe = (struct bundle_probe){"the bundle"};
     if (read_filters(cli, check, err) < 0)
         return -1;

@@ -8,15 +8,6 @@ static const struct column bid_columns[] = {
     {"12 months", "reserved_12m", CELL_MONEY}, {0},
 };
 
-static const struct sheet_column bid_sheet[] = {
-    {"instance_type", VALUE_TEXT, .required = true},
-    {"on_demand", VALUE_MONEY, .required = true},
-    {"reserved_1m", VALUE_MONEY},
-    {"reserved_6m", VALUE_MONEY},
-    {"reserved_12m", VALUE_MONEY},
-    {0},
-};
-
 static int set_bids(struct cli *cli, json_t **result, struct error *err)
 {
     return sheet_send(cli, "bids", result, err);
@@ -60,7 +51,7 @@ const struct command bid_commands[] = {
         .route = "PUT /v1/providers/{provider}/bids",
         .options =
             OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},
-                    SHEET_FILE, SHEET_DRY_RUN),
+                    SHEET_FILE, SHEET_DRY_RUN, ENCODING_OPTION),
         .sheet = bid_sheet,
         .run = set_bids,
         .show = show_bids,

@@ -64,7 +64,7 @@ static int add_inventory_file(struct cli *cli, json_t *body, struct error *err)
         cli_flag(cli, "--fabric"))
         return fail_usage(err, "Describe the nodes either in --file or with options, not both.");
     json_auto_t *inventory = NULL;
-    if (values_read_json(cli_text(cli, "--file"), &inventory, err) < 0)
+    if (values_read_json(cli_text(cli, "--file"), cli_encoding(cli), &inventory, err) < 0)
         return -1;
     /* So that what `cluster show --json` prints can be edited and sent back. */
     const char *derived[] = {"id", "provider", "node_count", "gpus", "updated_at"};
@@ -139,7 +139,7 @@ const struct command cluster_commands[] = {
             {"--gpus-per-node", VALUE_INTEGER, NULL, "how many GPUs each has"},
             {"--model MODEL", VALUE_TEXT, NULL, "their model, which must have a rate"},
             {"--fabric FABRIC", VALUE_TEXT, NULL, "the network that joins them"},
-            {"--file", VALUE_PATH, NULL, "JSON with the region and the nodes"}),
+            {"--file", VALUE_PATH, NULL, "JSON with the region and the nodes"}, ENCODING_OPTION),
         .run = set_inventory,
         .done = "The cluster {id} of {provider} has {gpus} GPUs in {region}.",
     },

@@ -113,7 +113,8 @@ static int estimate(struct cli *cli, json_t **result, struct error *err)
     if (cli_flag(cli, "--policy") && !cli_flag(cli, "--price"))
         return fail_usage(err, "A pool has its own policy. --policy goes with --price.");
     struct programme policy;
-    json_auto_t *policy_json = programme_load(cli_text(cli, "--policy"), err), *holder = NULL;
+    json_auto_t *policy_json = programme_load(cli_text(cli, "--policy"), cli_encoding(cli), err),
+                *holder = NULL;
     if (!policy_json || programme_read(policy_json, &cli->arena, &policy, err) < 0)
         return -1;
 
@@ -153,7 +154,8 @@ const struct command estimate_commands[] = {
             {"--subsidy", VALUE_PERCENT, "subsidy_percent",
              "the subsidy's percent (default: your quota's, or else the policy's)"},
             {"--price AMOUNT", VALUE_TEXT, NULL, "the price of a GPU-hour, in place of a pool's"},
-            {"--policy", VALUE_PATH, NULL, "with --price, a policy file to take assumptions from"}),
+            {"--policy", VALUE_PATH, NULL, "with --price, a policy file to take assumptions from"},
+            ENCODING_OPTION),
         .show = estimate_show,
     },
     {0},

@@ -51,6 +51,7 @@ static int send_file(struct cli *cli, json_t **result, struct error *err)
         return -1;
     json_auto_t *body = cli_body(cli);
     json_object_set_new(body, "name", json_string("The file"));
+    json_object_set_new(body, "encoding", json_string(cli_encoding(cli)));
     json_object_set_new(body, "data",
                         json_string(base64_encode(&cli->arena, buf_text(&bytes), bytes.length)));
     return cli_send_body(cli, body, result, err);
@@ -78,9 +79,8 @@ const struct command import_commands[] = {
                  "reserved_1m, reserved_6m, reserved_12m, fraction and effective_from. Prices are "
                  "for an hour of the whole instance. " BLANKS,
         .route = "POST /v1/imports/rates",
-        .options = OPTIONS(SHEET_FILE, SHEET_DRY_RUN,
-                           {"--from", VALUE_TIME, "effective_from",
-                            "when rows without a date take effect (default: now)"}),
+        .options = OPTIONS(IMPORT_OPTIONS, {"--from", VALUE_TIME, "effective_from",
+                                            "when rows without a date take effect (default: now)"}),
         .sheet = rate_sheet,
         .run = sheet_import,
         .show = sheet_show,
@@ -93,7 +93,7 @@ const struct command import_commands[] = {
                  "fabric and state. A node that is not in the file stays. " BLANKS,
         .route = "POST /v1/imports/inventory",
         .options = OPTIONS(
-            SHEET_FILE, SHEET_DRY_RUN,
+            IMPORT_OPTIONS,
             {"--provider PROVIDER", VALUE_TEXT, "provider", "the provider of rows that name none"},
             {"--cluster CLUSTER", VALUE_TEXT, "cluster", "the cluster of rows that name none"},
             {"--region REGION", VALUE_TEXT, "region", "the region of rows that name none"}),
@@ -108,7 +108,7 @@ const struct command import_commands[] = {
         .notes = "The columns are id, name and category, and perhaps parent, region, shares and "
                  "max_gpus. " BLANKS,
         .route = "POST /v1/imports/tenants",
-        .options = OPTIONS(SHEET_FILE, SHEET_DRY_RUN),
+        .options = OPTIONS(IMPORT_OPTIONS),
         .sheet = tenant_sheet,
         .run = sheet_import,
         .show = sheet_show,
@@ -122,7 +122,7 @@ const struct command import_commands[] = {
                  "loses_idle. As with --ends, a quota ends as its end "
                  "date begins. " BLANKS,
         .route = "POST /v1/imports/quotas",
-        .options = OPTIONS(SHEET_FILE, SHEET_DRY_RUN),
+        .options = OPTIONS(IMPORT_OPTIONS),
         .sheet = quota_sheet,
         .run = sheet_import,
         .show = show_quotas,
@@ -132,8 +132,10 @@ const struct command import_commands[] = {
         "Show how the pool reads a CSV file, and import nothing",
         "gpupool sheet read quotas.csv --kind quotas",
         .route = "POST /v1/sheets",
-        .options = OPTIONS(SHEET_FILE, {"--kind KIND", VALUE_TEXT, "kind",
-                                        "rates, inventory, tenants or quotas", .required = true}),
+        .options = OPTIONS(SHEET_FILE,
+                           {"--kind KIND", VALUE_TEXT, "kind",
+                            "rates, inventory, tenants or quotas", .required = true},
+                           ENCODING_OPTION),
         .run = send_file,
         .show = show_rows,
     },

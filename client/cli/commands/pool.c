@@ -12,7 +12,7 @@ static int tell_version(struct cli *cli, json_t **result, struct error *err)
 static int change_policy(struct cli *cli, json_t **result, struct error *err)
 {
     json_auto_t *changes = NULL;
-    if (values_read_json(cli_text(cli, "FILE"), &changes, err) < 0)
+    if (values_read_json(cli_text(cli, "FILE"), cli_encoding(cli), &changes, err) < 0)
         return -1;
     struct call call = cli_request(cli, changes);
     return client_call(cli->client, &call, result, err);
@@ -61,7 +61,8 @@ const struct command pool_commands[] = {
             "What the file leaves out stays as it is, and a list that it gives replaces the old.",
         .route = "PATCH /v1/policy",
         .options =
-            OPTIONS({"FILE", VALUE_PATH, NULL, "all or part of a policy file", .required = true}),
+            OPTIONS({"FILE", VALUE_PATH, NULL, "all or part of a policy file", .required = true},
+                    ENCODING_OPTION),
         .run = change_policy,
         .done = "The policy of {name} is changed, and the change is in the ledger.",
     },

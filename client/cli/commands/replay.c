@@ -32,7 +32,8 @@ static int run_replay(struct cli *cli, json_t **result, struct error *err)
     trace_auto trace = {0};
     struct replay replay = {.cli = cli, .trace = &trace};
 
-    if (read_options(&replay, err) < 0 || trace_read(replay.path, &trace, err) < 0)
+    if (read_options(&replay, err) < 0 ||
+        trace_read(replay.path, cli_encoding(cli), &trace, err) < 0)
         return -1;
     trace_show_notes(&trace);
     if (replay_plan(&replay, err) < 0)

@@ -55,9 +55,10 @@ static int read_value(const struct cli *cli, json_t *body, struct error *err)
     const char *path = cli_text(cli, "--file");
     if (path && !text_equal(path, "-") && access(path, R_OK) < 0)
         return fail_system(err, "Cannot read the file that --file names: %s.", strerror(errno));
+    text_file_auto file = {path ? path : "-", cli_encoding(cli)};
     int result = !path && isatty(STDIN_FILENO)
                      ? prompt(cli_text(cli, "NAME"), &value, err)
-                     : text_file_read(path ? path : "-", FILE_MAX_BYTES, &value, err);
+                     : text_file_whole(&file, FILE_MAX_BYTES, &value, err);
     size_t length = length_without_ending(&value);
     if (result == 0 && (length == 0 || length > SECRET_MAX_BYTES ||
                         json_object_set_new(body, "value", json_stringn(value.data, length)) < 0))
@@ -106,7 +107,8 @@ const struct command secret_commands[] = {
         "It asks for the value, or reads it from standard input. Only your own jobs can name it, "
         "and you cannot read it back.",
         .route = "PUT /v1/secrets/{secret}",
-        .options = OPTIONS(NAME_OPTION, {"--file", VALUE_PATH, NULL, "read the value from here"}),
+        .options = OPTIONS(NAME_OPTION, {"--file", VALUE_PATH, NULL, "read the value from here"},
+                           ENCODING_OPTION),
         .run = set_secret,
         .done = "{name} is stored. Give it to a job with `--secret {name}`.",
     },

@@ -124,10 +124,11 @@ static int run_simulate(struct cli *cli, json_t **result, struct error *err)
     if (read_rules(cli, &study.simulation, err) < 0 || check_output(cli, err) < 0)
         return -1;
 
-    json_auto_t *policy = programme_load(cli_text(cli, "--policy"), err);
+    json_auto_t *policy = programme_load(cli_text(cli, "--policy"), cli_encoding(cli), err);
     if (!policy || programme_read(policy, &cli->arena, &study.programme, err) < 0 ||
-        read_price(cli, &study, err) < 0 || trace_read(cli_text(cli, "TRACE"), &trace, err) < 0 ||
-        study_read_shares(&study, cli_text(cli, "--shares"), err) < 0)
+        read_price(cli, &study, err) < 0 ||
+        trace_read(cli_text(cli, "TRACE"), cli_encoding(cli), &trace, err) < 0 ||
+        study_read_shares(&study, cli_text(cli, "--shares"), cli_encoding(cli), err) < 0)
         return -1;
     play(&study);
     if (note_impossible_jobs(&study, err) < 0 ||

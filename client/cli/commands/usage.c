@@ -12,7 +12,7 @@ static int gather_reports(struct cli *cli, json_t **body, struct error *err)
     if (cli_flag(cli, "--file") && json_object_size(report) > 0)
         return fail_usage(err, "Give either --file or one report's options, not both.");
     if (cli_flag(cli, "--file"))
-        return values_read_json(cli_text(cli, "--file"), body, err);
+        return values_read_json(cli_text(cli, "--file"), cli_encoding(cli), body, err);
     if (!cli_flag(cli, "ATTEMPT") || !cli_flag(cli, "--started") || !cli_flag(cli, "--through"))
         return fail_usage(err, "Give ATTEMPT, --started and --through, or else --file.");
     *body = json_pack("{s[O]}", "reports", report);
@@ -47,17 +47,28 @@ static int report_usage(struct cli *cli, json_t **result, struct error *err)
  * shows only in an export without rows. */
 static void warn_of_filters(struct cli *cli)
 {
-    static const char *const filters[] = {"--period", "--tenant", "--provider", "--fund",
-                                          "--model"};
+    static const struct {
+        const char *option, *list;
+    } filters[] = {{"--period", "month list"},
+                   {"--tenant", "tenant list"},
+                   {"--provider", "provider list"},
+                   {"--fund", "fund list"},
+                   {"--model", "rates list"}};
     buf_auto given = {0};
-    for (size_t i = 0; i < COUNT_OF(filters); i++)
-        if (cli_flag(cli, filters[i]))
-            buf_printf(&given, " %s %s", filters[i], cli_text(cli, filters[i]));
-    if (given.length > 0)
-        show_line(
-            stderr,
-            "The export has no rows: no charge that you may see matches%s. Check the spelling.",
-            given.data);
+    buf_auto lists = {0};
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        if (!cli_flag(cli, filters[i].option))
+            continue;
+        buf_printf(&given, " %s %s", filters[i].option, cli_text(cli, filters[i].option));
+        buf_printf(&lists, "%s`gpupool %s`", lists.length ? " and " : "", filters[i].list);
+    }
+    if (given.length == 0)
+        show_line(stderr, "The export has no rows: there is no charge that you may see.");
+    else
+        show_line(stderr,
+                  "The export has no rows: no charge that you may see matches%s. Check the "
+                  "spelling against %s.",
+                  given.data, lists.data);
 }
 
 static int export_usage(struct cli *cli, json_t **result, struct error *err)
@@ -88,7 +99,7 @@ const struct command usage_commands[] = {
              "csv (the default), jsonl, or focus for FinOps FOCUS 1.2"},
             {"--by WHAT", VALUE_TEXT, "by", "a row for each charge (the default), job or tenant"},
             {"--spreadsheet", VALUE_FLAG, "spreadsheet",
-             "add names, and let Excel read any script; sums always do"},
+             "add names, let Excel read any script, and keep ids such as 00731 as text"},
             {"--output", VALUE_PATH, NULL, "a file to write, whole or not at all"}),
         .run = export_usage,
         .done = DOWNLOAD_DONE,
@@ -109,7 +120,8 @@ const struct command usage_commands[] = {
                      "ends it: completed, failed, cancelled, timed_out, preempted, node_failed or "
                      "declined"},
                     {"--exit-code", VALUE_INTEGER, "exit_code", "its command's exit status"},
-                    {"--file", VALUE_PATH, NULL, "many reports instead, as {\"reports\": [...]}"}),
+                    {"--file", VALUE_PATH, NULL, "many reports instead, as {\"reports\": [...]}"},
+                    ENCODING_OPTION),
         .run = report_usage,
         .columns = COLUMNS({"Results", "results", .rows = result_columns}),
     },

@@ -33,7 +33,7 @@ int pins_load(struct arena *arena, const char *url, struct pin *pin, struct erro
     *pin = (struct pin){0};
     if (access(path, F_OK) < 0)
         return 0;
-    if (values_read_json(path, &saved, err) < 0 ||
+    if (values_read_json(path, NULL, &saved, err) < 0 ||
         json_unpack(saved, "{ss ss}", "pool", &pool, "ledger_key", &key) < 0)
         return fail_damaged(path, err);
     *pin = (struct pin){arena_strdup(arena, pool), arena_strdup(arena, key)};

@@ -62,7 +62,7 @@ int profile_load(struct arena *arena, const char *name, struct profile *profile,
 {
     json_auto_t *saved = NULL;
     const char *path = profile_path(arena, name), *url, *key_path, *ca_file = NULL;
-    if (check_exists(arena, name, err) < 0 || values_read_json(path, &saved, err) < 0)
+    if (check_exists(arena, name, err) < 0 || values_read_json(path, NULL, &saved, err) < 0)
         return -1;
     if (json_unpack(saved, "{ss ss s?s}", "url", &url, "key", &key_path, "ca_file", &ca_file) < 0)
         return fail_system(err, "%s needs a \"url\" and a \"key\". Mend it, or remove it.", path);

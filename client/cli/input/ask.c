@@ -60,6 +60,13 @@ static void print_warnings(const struct cli *cli, const json_t *warnings)
                   count - WARNINGS_SHOWN_MAX);
 }
 
+size_t ask_show_warnings(const struct cli *cli, const json_t *reply)
+{
+    json_auto_t *warnings = warnings_of(reply);
+    print_warnings(cli, warnings);
+    return json_array_size(warnings);
+}
+
 int ask_and_send(struct cli *cli, const struct call *call, json_t **result, struct error *err)
 {
     json_auto_t *trial = NULL, *foreseen = NULL;

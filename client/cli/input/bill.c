@@ -13,9 +13,9 @@ struct bill_draft {
 
 static const struct sheet_column file_columns[] = {
     {"instance_type", VALUE_TEXT},
-    {"instances", VALUE_INTEGER},
+    {"instances", VALUE_INTEGER, .is_small = true},
     {"hours", VALUE_INTEGER},
-    {"term", VALUE_TEXT},
+    {"term", VALUE_TEXT, .lower_case = true, .is_word = true},
     {"description", VALUE_TEXT},
     {"amount", VALUE_MONEY},
     {0},
@@ -99,12 +99,13 @@ static int add_file(struct cli *cli, const char *path, struct bill_draft *bill, 
 }
 
 /* The estimate's subsidy is asked for too, unless the options name one. */
-static int add_estimate(const char *path, json_t *body, struct bill_draft *bill, struct error *err)
+static int add_estimate(const struct cli *cli, const char *path, json_t *body,
+                        struct bill_draft *bill, struct error *err)
 {
     json_auto_t *estimate = NULL;
     const char *type;
     json_int_t instances, hours;
-    if (values_read_json(path, &estimate, err) < 0)
+    if (values_read_json(path, cli_encoding(cli), &estimate, err) < 0)
         return -1;
     if (json_unpack(estimate, "{ss sI sI}", "instance_type", &type, "instances", &instances,
                     "hours_per_instance", &hours) < 0)
@@ -138,7 +139,7 @@ int bill_send(struct cli *cli, json_t **result, struct error *err)
     const char *file = cli_text(cli, "--bill"), *estimate = cli_text(cli, "--from-estimate");
     json_auto_t *body = cli_body(cli), *lines = json_array(), *origins = json_array();
     struct bill_draft bill = {lines, origins};
-    if ((estimate && add_estimate(estimate, body, &bill, err) < 0) ||
+    if ((estimate && add_estimate(cli, estimate, body, &bill, err) < 0) ||
         (file && add_file(cli, file, &bill, err) < 0) ||
         add_typed(cli, "--line", parse_gpu_line, &bill, err) < 0 ||
         add_typed(cli, "--other", parse_other_line, &bill, err) < 0)

@@ -11,7 +11,8 @@
     {"--bill FILE", VALUE_PATH, NULL,                                                              \
      "a CSV file of lines: instance_type, instances, hours and term, or description and amount"},  \
     {"--from-estimate FILE", VALUE_PATH, NULL,                                                     \
-     "what `gpupool --json estimate --model MODEL` printed, or - for standard input"}
+     "what `gpupool --json estimate --model MODEL` printed, or - for standard input"},           \
+    ENCODING_OPTION
 // clang-format on
 
 /* A `run` that sends the row's request with the `lines` that BILL_OPTIONS give, if they give any. A

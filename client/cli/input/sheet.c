@@ -3,6 +3,7 @@
 #include "api/json/fields.h"
 #include "api/json/get.h"
 #include "client/cli/command_line/values.h"
+#include "client/cli/output/imported_rows.h"
 #include "client/cli/output/show.h"
 
 struct sheet {
@@ -79,7 +80,14 @@ int sheet_send(struct cli *cli, const char *list, json_t **result, struct error 
     sheet_auto sheet = {list};
     if (sheet_read(cli, &sheet, err) < 0)
         return -1;
-    return sheet_call(cli, &sheet, cli_flag(cli, "--dry-run"), result, err);
+    if (!cli_flag(cli, "--dry-run")) {
+        struct call call = cli_request(cli, sheet.body);
+        return ask_and_send(cli, &call, result, err) < 0 ? fail_in_file(cli, &sheet, err) : 0;
+    }
+    if (sheet_call(cli, &sheet, true, result, err) < 0)
+        return -1;
+    ask_show_warnings(cli, *result);
+    return 0;
 }
 
 void sheet_note_dry_run(const struct cli *cli)
@@ -93,75 +101,91 @@ static bool changes_anything(const json_t *result)
     return json_get_integer(result, "added") + json_get_integer(result, "changed") > 0;
 }
 
+void sheet_show(const struct cli *cli, const json_t *result)
+{
+    imported_rows_show(cli, json_object_get(result, "rows"));
+    show_sentence(&cli->notation, NULL, "{added} added, {changed} changed, {unchanged} unchanged.",
+                  result);
+    sheet_note_dry_run(cli);
+    if (cli_flag(cli, "--dry-run") && changes_anything(result))
+        show_sentence(&cli->notation, NULL, "To import just this, use --seen {digest}", result);
+}
+
+/* Each row of the result gains its line, and a rate its date. The caller owns it. */
+static int call_import(struct cli *cli, const struct sheet *sheet, bool dry_run, json_t **result,
+                       struct error *err)
+{
+    if (sheet_call(cli, sheet, dry_run, result, err) < 0)
+        return -1;
+    const json_t *sent = json_object_get(sheet->body, "rows");
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(*result, "rows"), i, row) {
+        json_object_set(row, "line", json_array_get(sheet->lines, i));
+        json_object_set(row, "effective_from",
+                        json_object_get(json_array_get(sent, i), "effective_from"));
+    }
+    return 0;
+}
+
+static int apply_as_seen(struct cli *cli, const struct sheet *sheet, const json_t *preview,
+                         json_t **result, struct error *err)
+{
+    json_object_set_new(
+        sheet->body, "seen",
+        json_pack("{s{sO}}", "reply", "digest", json_object_get(preview, "digest")));
+    int status = call_import(cli, sheet, false, result, err);
+    json_object_del(sheet->body, "seen");
+    return status;
+}
+
+static int fail_changed_since(struct error *err)
+{
+    return fail_with(err, ERROR_CONFLICT, "changed",
+                     "Nothing was done, since the import would no longer do what its dry run "
+                     "showed. Look again, with --dry-run.");
+}
+
+/* `seen` is the preview that the user last agreed to, if any. */
+static int consult(struct cli *cli, const json_t *preview, const json_t *seen, struct error *err)
+{
+    const char *digest = cli_text(cli, "--seen");
+    if (digest && !text_equal(digest, json_get_text(preview, "digest")))
+        return fail_changed_since(err);
+    if (seen)
+        imported_rows_show_differences(cli, seen, preview);
+    bool is_warned = ask_show_warnings(cli, preview) > 0;
+    if (cli_flag(cli, "--dry-run") || !changes_anything(preview) || !ask_is_possible(cli) ||
+        !(seen || is_warned))
+        return 0;
+    if (!seen)
+        imported_rows_show(cli, json_object_get(preview, "rows"));
+    return ask_to_go_ahead("Go ahead?", err);
+}
+
 /* Every import starts as a dry run, so that a file with nothing new stays out of the ledger. */
 int sheet_import(struct cli *cli, json_t **result, struct error *err)
 {
     sheet_auto sheet = {"rows"};
-    json_auto_t *preview = NULL;
-    if (sheet_read(cli, &sheet, err) < 0 || sheet_call(cli, &sheet, true, &preview, err) < 0)
+    json_auto_t *seen = NULL;
+    if (sheet_read(cli, &sheet, err) < 0)
         return -1;
-    if (cli_flag(cli, "--dry-run") || !changes_anything(preview))
-        *result = json_incref(preview);
-    else if (sheet_call(cli, &sheet, false, result, err) < 0)
-        return -1;
-
-    const json_t *rows = json_object_get(*result, "rows");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_object_set(json_array_get(rows, i), "line", json_array_get(sheet.lines, i));
-    return 0;
-}
-
-static enum cell_type cell_type_of(const struct command *command, const char *field)
-{
-    for (const struct sheet_column *column = command->sheet; column->name; column++) {
-        if (!text_equal(column->name, field))
-            continue;
-        switch (column->type) {
-        case VALUE_MONEY:
-            return CELL_MONEY;
-        case VALUE_PERCENT:
-            return CELL_PERCENT;
-        case VALUE_TIME:
-            return CELL_TIME;
-        default:
-            break;
+    for (;;) {
+        json_auto_t *preview = NULL;
+        if (call_import(cli, &sheet, true, &preview, err) < 0 ||
+            consult(cli, preview, seen, err) < 0)
+            return -1;
+        if (cli_flag(cli, "--dry-run") || !changes_anything(preview)) {
+            *result = json_incref(preview);
+            return 0;
         }
+        if (apply_as_seen(cli, &sheet, preview, result, err) == 0)
+            return 0;
+        if (!text_equal(err->code, "changed"))
+            return -1;
+        if (!ask_is_possible(cli))
+            return fail_changed_since(err);
+        json_decref(seen);
+        seen = json_incref(preview);
     }
-    return CELL_TEXT;
-}
-
-/* "gpu_hours 5,000 → 8,000; fund mission" */
-static json_t *changes_in_words(const struct cli *cli, const json_t *row)
-{
-    bool added = text_equal(json_get_text(row, "status"), "added");
-    const json_t *changes = json_object_get(row, "changes");
-    buf_auto words = {0};
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        const json_t *change = json_array_get(changes, i);
-        const char *field = json_get_text(change, "field");
-        enum cell_type type = cell_type_of(cli->command, field);
-        buf_printf(&words, "%s%s ", i ? "; " : "", field ? field : "");
-        if (!added) {
-            show_cell(&words, &cli->notation, type, json_object_get(change, "from"));
-            buf_puts(&words, " → ");
-        }
-        show_cell(&words, &cli->notation, type, json_object_get(change, "to"));
-    }
-    return words.length ? json_string(words.data) : json_null();
-}
-
-void sheet_show(const struct cli *cli, const json_t *result)
-{
-    json_auto_t *rows = json_deep_copy(json_object_get(result, "rows"));
-    size_t i;
-    json_t *row;
-    json_array_foreach (rows, i, row)
-        json_object_set_new(row, "changes", changes_in_words(cli, row));
-    show_table(&cli->notation,
-               COLUMNS({"Line", "line", CELL_COUNT}, {"Id", "id"}, {"Result", "status"},
-                       {"Values", "changes"}),
-               rows);
-    show_sentence(&cli->notation, NULL, "{added} added, {changed} changed, {unchanged} unchanged.",
-                  result);
-    sheet_note_dry_run(cli);
 }

@@ -2,7 +2,7 @@
  * the file's line and column. */
 #pragma once
 
-#include "client/cli/command.h"
+#include "client/cli/input/ask.h"
 
 #define SHEET_FILE                                                                                 \
     {                                                                                              \
@@ -12,6 +12,11 @@
     {                                                                                              \
         "--dry-run", VALUE_FLAG, "dry_run", "say what would change, and change nothing"            \
     }
+
+// clang-format off
+#define IMPORT_OPTIONS SHEET_FILE, SHEET_DRY_RUN, ENCODING_OPTION, YES_OPTION, \
+    {"--seen DIGEST", VALUE_TEXT, NULL, "import only if it would do just what that dry run showed"}
+// clang-format on
 
 /* Reads FILE by the command's `sheet`, and sends its rows as the body's one field, `list`. */
 int sheet_send(struct cli *cli, const char *list, json_t **result, struct error *err);

@@ -1,5 +1,6 @@
 /* A table of shares: a CSV file with a row for each tenant, in any order. A tenant of the trace
  * that it leaves out has one share, and a name that matches nothing is pointed out. */
+#include "api/sheets/category.h"
 #include "client/cli/output/show.h"
 #include "client/cli/simulate/simulate.h"
 #include "common/csv_reader.h"
@@ -21,7 +22,7 @@ enum {
 
 static const struct csv_column columns[] = {
     [TENANT] = {"tenant", .required = true},
-    [SHARES] = {"shares"},
+    [SHARES] = {"shares", .is_large = true},
     [CATEGORY] = {"category"},
     [PARENT] = {"parent"},
     [MAX_GPUS] = {"max_gpus"},
@@ -46,7 +47,7 @@ static int read_shares(const struct table *table, const struct csv_row *row, int
                        struct error *err)
 {
     const char *name = row->cells[CATEGORY];
-    const struct category *category = programme_category(&table->study->programme, name);
+    const struct category *category = sheet_category(&table->study->programme, name);
 
     if (name && !category)
         return fail_shares(err,
@@ -136,9 +137,10 @@ static void show_unmatched(const struct table *table, size_t first, size_t end, 
         show_line(stderr, "%s: %s.", words, buf_text(&names));
 }
 
-static int read_table(struct table *table, const char *path, struct error *err)
+static int read_table(struct table *table, const char *path, const char *encoding,
+                      struct error *err)
 {
-    static const struct csv_format format = {columns, COUNT_OF(columns)};
+    const struct csv_format format = {columns, COUNT_OF(columns), .encoding = encoding};
     size_t in_trace = table->count;
 
     if (csv_read(path, &format, read_row, table, err) < 0 ||
@@ -150,7 +152,8 @@ static int read_table(struct table *table, const char *path, struct error *err)
     return 0;
 }
 
-int study_read_shares(struct study *study, const char *path, struct error *err)
+int study_read_shares(struct study *study, const char *path, const char *encoding,
+                      struct error *err)
 {
     const struct trace *trace = study->trace;
     size_t room = trace->tenant_count + (path ? ROWS_MAX : 0);
@@ -162,7 +165,7 @@ int study_read_shares(struct study *study, const char *path, struct error *err)
         table.tenants[i].shares = 1;
         table.rows[i].name = trace->tenants[i];
     }
-    if (path && read_table(&table, path, err) < 0)
+    if (path && read_table(&table, path, encoding, err) < 0)
         return -1;
     study->simulation.tenants = table.tenants;
     study->simulation.tenant_count = table.count;

@@ -24,7 +24,8 @@ struct study {
 
 /* Sets the simulation's tenants from a table of shares, or with one share each if `path` is NULL.
  */
-int study_read_shares(struct study *study, const char *path, struct error *err);
+int study_read_shares(struct study *study, const char *path, const char *encoding,
+                      struct error *err);
 /* Adds up the starts: in all, by tenant and by size of job. */
 int study_summarise(const struct study *study, json_t **summary, struct error *err);
 /* Prints a summary for people. */

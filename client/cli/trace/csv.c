@@ -1,8 +1,7 @@
 /* Our own kind of trace, in which every row is a job. */
-#include <strings.h>
-
 #include "client/cli/trace/readers.h"
 #include "common/csv_reader.h"
+#include "common/text_file.h"
 #include "common/timestamp.h"
 #include "policy/shape.h"
 
@@ -22,6 +21,9 @@ static const struct csv_column columns[] = {
     [TIME_LIMIT] = {"time_limit_seconds"},
 };
 
+static const struct csv_format format = {columns, COUNT_OF(columns), .other_columns = true,
+                                         .encoding = TEXT_UTF8};
+
 struct reader {
     struct trace *trace;
     int64_t gpus; /* of the jobs so far */
@@ -30,8 +32,7 @@ struct reader {
 /* A spreadsheet's sums would otherwise pass for one very large job. */
 static bool is_row_of_totals(const struct reader *reader, const char *tenant, int64_t gpus)
 {
-    return reader->trace->job_count > 1 && gpus == reader->gpus &&
-           (strcasecmp(tenant, "total") == 0 || strcasecmp(tenant, "grand total") == 0);
+    return reader->trace->job_count > 1 && gpus == reader->gpus && csv_says_total(tenant);
 }
 
 static int read_job(void *context, const struct csv_row *row, struct error *err)
@@ -45,14 +46,18 @@ static int read_job(void *context, const struct csv_row *row, struct error *err)
         csv_integer(row, TIME_LIMIT, 1, JOB_LIMIT_MAX_S, &job.time_limit_s, err) < 0)
         return -1;
     if (is_row_of_totals(reader, row->cells[TENANT], job.gpus))
-        return fail_trace(err, "This row adds up the others. Remove it.");
+        return fail_trace(err, CSV_ROW_OF_TOTALS);
     reader->gpus += job.gpus;
     return trace_add(reader->trace, row->cells[TENANT], job, err);
 }
 
+/* One name alone may be that of an account or a partition. */
+bool trace_csv_has_header(const char *text)
+{
+    return csv_count_headings(text, &format) > 1;
+}
+
 int trace_read_csv(const char *path, const char *text, struct trace *trace, struct error *err)
 {
-    static const struct csv_format format = {columns, COUNT_OF(columns), .other_columns = true};
-
     return csv_read_text(path, text, &format, read_job, &(struct reader){trace}, err);
 }

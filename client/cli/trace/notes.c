@@ -13,6 +13,7 @@ static const struct {
     [NOTE_STEP] = {"step", "a step, whose GPUs are its job's"},
     [NOTE_NEVER_RAN] = {"never_ran", "it never ran, or for under a second"},
     [NOTE_NO_GPUS] = {"no_gpus", "it had no GPUs"},
+    [NOTE_SLICES] = {"slices", "it had MIG slices or shards, and no whole GPU"},
     [NOTE_NO_RUN_TIME] = {"no_run_time", "its run time is not known"},
     [NOTE_REPEATED] = {"repeated", "it repeats another row"},
     [NOTE_TOO_LARGE] = {"too_large", "it could never run, as it does not fit on the nodes"},
@@ -22,6 +23,11 @@ static const struct {
                       .kept = true},
     [NOTE_NO_LIMIT] = {"no_limit", "it has no time limit, and gets twice its run time",
                        .kept = true},
+    [NOTE_HELD] = {"held",
+                   "it was held or waited for another job, and arrives when it was Eligible",
+                   .kept = true},
+    [NOTE_SOME_SLICES] = {"some_slices", "it also had MIG slices, and keeps only its whole GPUs",
+                          .kept = true},
 };
 
 void trace_note(struct trace *trace, enum trace_note note, int64_t line)

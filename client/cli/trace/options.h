@@ -14,7 +14,8 @@
 #define TRACE_OPTIONS                                                                              \
     {"TRACE", VALUE_PATH, .help = "The trace, or - for standard input", .required = true},         \
     {"--nodes", VALUE_INTEGER, .help = "How many nodes the cluster has", .required = true},        \
-    {"--gpus-per-node", VALUE_INTEGER, .help = "How many GPUs each node has", .required = true}
+    {"--gpus-per-node", VALUE_INTEGER, .help = "How many GPUs each node has", .required = true}, \
+    ENCODING_OPTION
 /* clang-format on */
 
 static inline int trace_read_cluster(const struct cli *cli, int64_t *nodes, int64_t *gpus_per_node,

@@ -8,5 +8,6 @@
 /* Appends a job. A time limit of NONE becomes twice the run time. */
 int trace_add(struct trace *trace, const char *tenant, struct trace_job job, struct error *err);
 
+bool trace_csv_has_header(const char *text);
 int trace_read_csv(const char *path, const char *text, struct trace *trace, struct error *err);
 int trace_read_sacct(const char *path, const char *text, struct trace *trace, struct error *err);

@@ -1,6 +1,7 @@
 /* Slurm's accounting as a trace. Each run of a job that had GPUs is one job of the trace, so an
  * array's tasks, a heterogeneous job's parts and a requeued job's runs all count, and steps do not.
- * No job is cut short: the trace has the GPU-seconds that the site gave. */
+ * Slices of a GPU are left out. No job is cut short: the trace has the GPU-seconds that the site
+ * gave. */
 #include "client/cli/trace/readers.h"
 #include "client/cli/trace/sacct_table.h"
 #include "client/lib/slurm_values.h"
@@ -61,6 +62,19 @@ static struct trace_job *earlier_row(struct reader *reader, const struct csv_row
     return NULL;
 }
 
+/* A job that waits for another, or for its owner's word, is not yet waiting for GPUs. */
+static int64_t arrival(struct trace *trace, const int64_t *values, const struct trace_job *job)
+{
+    int64_t eligible_s = values[SACCT_ELIGIBLE];
+
+    if (values[SACCT_START] != NONE)
+        eligible_s = min64(eligible_s, values[SACCT_START]);
+    if (eligible_s <= job->submit_s)
+        return job->submit_s;
+    trace_note(trace, NOTE_HELD, job->line);
+    return eligible_s;
+}
+
 static int leave_out(struct reader *reader, enum trace_note note, const struct csv_row *row)
 {
     trace_note(reader->trace, note, row->line);
@@ -91,6 +105,7 @@ static int add_run(struct reader *reader, const struct csv_row *row, const int64
     if (values[SACCT_STATE] == SLURM_RUNNING || values[SACCT_STATE] == SLURM_SUSPENDED)
         trace_note(reader->trace, NOTE_STILL_RUNNING, row->line);
     job.time_limit_s = time_limit(reader->trace, values, &job);
+    job.submit_s = arrival(reader->trace, values, &job);
     return trace_add(reader->trace, tenant, job, err);
 }
 
@@ -108,10 +123,13 @@ static int read_row(void *context, const struct csv_row *row, struct error *err)
         if (sacct_value(row, column, &values[column], err) < 0)
             return -1;
 
+    bool has_tres = values[SACCT_ALLOC_TRES] > 0 || !row->cells[SACCT_ALLOC_GRES];
+    enum sacct_column given = has_tres ? SACCT_ALLOC_TRES : SACCT_ALLOC_GRES;
+    int64_t slices = row->cells[given] ? slurm_count_slices(row->cells[given]) : 0;
     const struct trace_job job = {
         .submit_s = values[SACCT_SUBMIT],
         .run_s = run_seconds(values),
-        .gpus = values[SACCT_ALLOC_TRES] > 0 ? values[SACCT_ALLOC_TRES] : values[SACCT_ALLOC_GRES],
+        .gpus = values[given] - slices,
         .line = row->line,
     };
     /* A job cancelled while it waited may have a Start, but has run for no time. */
@@ -119,9 +137,11 @@ static int read_row(void *context, const struct csv_row *row, struct error *err)
     if (never_started || job.run_s == 0 || values[SACCT_STATE] == SLURM_PENDING)
         return leave_out(reader, NOTE_NEVER_RAN, row);
     if (job.gpus <= 0)
-        return leave_out(reader, NOTE_NO_GPUS, row);
+        return leave_out(reader, slices > 0 ? NOTE_SLICES : NOTE_NO_GPUS, row);
     if (job.run_s == NONE)
         return leave_out(reader, NOTE_NO_RUN_TIME, row);
+    if (slices > 0)
+        trace_note(reader->trace, NOTE_SOME_SLICES, row->line);
     return add_run(reader, row, values, job, err);
 }
 
@@ -135,7 +155,7 @@ int trace_read_sacct(const char *path, const char *text, struct trace *trace, st
     if (trace->job_count == 0) {
         trace_show_notes(trace);
         return fail_trace(err,
-                          "%s has no job that ran on GPUs. Slurm records them only if "
+                          "%s has no job that ran on whole GPUs. Slurm records them only if "
                           "AccountingStorageTRES has gres/gpu. Save the jobs with `" SACCT_COMMAND
                           "`.",
                           path);

@@ -13,6 +13,7 @@
 #define TITLE_LINES_MAX 30
 #define HEADER_NAMES_MIN 3 /* of those that we know */
 #define CELLS_MAX 4096
+#define ROW_LINES_MAX 200
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static const struct csv_column columns[SACCT_COLUMN_COUNT] = {
@@ -23,6 +24,7 @@ static const struct csv_column columns[SACCT_COLUMN_COUNT] = {
     [SACCT_USER] = {"User"},
     [SACCT_STATE] = {"State"},
     [SACCT_SUBMIT] = {"Submit"},
+    [SACCT_ELIGIBLE] = {"Eligible"},
     [SACCT_START] = {"Start"},
     [SACCT_END] = {"End"},
     [SACCT_ELAPSED] = {"Elapsed"},
@@ -34,7 +36,8 @@ static const struct csv_column columns[SACCT_COLUMN_COUNT] = {
     [SACCT_ALLOC_GRES] = {"AllocGRES"},
 };
 
-static const struct csv_format format = {columns, SACCT_COLUMN_COUNT, .other_columns = true};
+static const struct csv_format format = {columns, SACCT_COLUMN_COUNT, .other_columns = true,
+                                         .encoding = TEXT_UTF8};
 
 /* Columns in which people may write anything, a delimiter included. */
 static const char *const free_text[] = {
@@ -71,6 +74,7 @@ static bool parse_value(int column, const char *text, int64_t *value)
         *value = state;
         return known;
     case SACCT_SUBMIT:
+    case SACCT_ELIGIBLE:
     case SACCT_START:
     case SACCT_END:
         return slurm_parse_time(text, value);
@@ -94,7 +98,7 @@ static bool parse_value(int column, const char *text, int64_t *value)
 int sacct_value(const struct csv_row *row, enum sacct_column column, int64_t *value,
                 struct error *err)
 {
-    bool is_time = column == SACCT_SUBMIT || column == SACCT_START || column == SACCT_END;
+    bool is_time = column >= SACCT_SUBMIT && column <= SACCT_END;
 
     *value = NONE;
     if (!row->cells[column] || parse_value(column, row->cells[column], value))
@@ -176,10 +180,10 @@ static const char *trimmed(char *cell)
     return *cell ? cell + strspn(cell, " \t") : NULL;
 }
 
-static int split(struct table *table, const char *line, struct error *err)
+static int split(struct table *table, const char *line, size_t length, struct error *err)
 {
     buf_clear(&table->line);
-    buf_append(&table->line, line, strcspn(line, "\r\n"));
+    buf_append(&table->line, line, length);
     table->cell_count = 0;
     for (char *cell = table->line.data; cell;) {
         char *end = strstr(cell, table->delimiter.s);
@@ -213,7 +217,7 @@ static int read_header(struct table *table, const char *line, struct error *err)
     if (!*table->delimiter.s)
         return fail_trace(err, "these columns are padded with spaces, which cuts values short. "
                                "Save them with `" SACCT_COMMAND "`.");
-    if (split(table, line, err) < 0)
+    if (split(table, line, strcspn(line, "\r\n"), err) < 0)
         return -1;
     table->width = table->cell_count;
     for (size_t i = 0; i < table->width; i++) {
@@ -290,7 +294,7 @@ static int fill_row(const struct table *table, struct csv_row *row, struct error
             if (table->header[i] != IGNORED)
                 row->cells[table->header[i]] = table->cells[i + shift];
     }
-    return 0;
+    return csv_require_text(row, err);
 }
 
 static bool is_blank(const struct table *table)
@@ -301,14 +305,61 @@ static bool is_blank(const struct table *table)
     return true;
 }
 
-static int read_line(struct table *table, const char *line, struct csv_row *row, csv_row_fn *on_row,
-                     void *context, struct error *err)
+/* Whether the cells begin as a row does, up to its first free text. */
+static bool begins_row(const struct table *table)
 {
-    if (is_header(line))
-        return read_header(table, line, err);
+    size_t end = 0;
+
+    while (end < table->width && end < table->cell_count && table->header[end] != FREE_TEXT)
+        end++;
+    return fits(table, 0, end, 0);
+}
+
+/* The cells are too few and have reached free text, or no column after that text is read. */
+static bool may_go_on(const struct table *table)
+{
+    bool is_short = table->cell_count < table->width, in_free_text = false;
+
+    for (size_t i = 0; i < table->width && i < table->cell_count; i++)
+        if (table->header[i] == FREE_TEXT || (!is_short && table->header[i] != IGNORED))
+            in_free_text = table->header[i] == FREE_TEXT;
+    return in_free_text;
+}
+
+/* Splits the row at `text`, with the further lines that belong to its free text, and moves `*last`
+ * to the last of them. No row may be lost in another's text, even one that was cut short. */
+static int split_row(struct table *table, const char *text, const char **last, struct error *err)
+{
+    for (int lines = 1;; lines++) {
+        size_t length = (size_t)(*last - text) + strcspn(*last, "\r\n");
+        const char *next = *last + text_line_length(*last);
+
+        if (split(table, text, length, err) < 0)
+            return -1;
+        if (!*next || lines == ROW_LINES_MAX || !may_go_on(table) || is_header(next))
+            return 0;
+        bool is_short = table->cell_count < table->width;
+        bool is_only_text = is_short && table->header[0] == FREE_TEXT &&
+                            (table->cell_count == 1 || !fits(table, 0, 2, 0));
+
+        if (split(table, next, strcspn(next, "\r\n"), err) < 0)
+            return -1;
+        bool is_another = table->cell_count >= table->width || (!is_short && begins_row(table));
+
+        if (is_another && !is_only_text)
+            return split(table, text, length, err);
+        *last = next;
+    }
+}
+
+static int read_row(struct table *table, const char *text, const char **last, struct csv_row *row,
+                    csv_row_fn *on_row, void *context, struct error *err)
+{
+    if (is_header(text))
+        return read_header(table, text, err);
     if (table->width == 0)
         return 0; /* a title */
-    if (split(table, line, err) < 0)
+    if (split_row(table, text, last, err) < 0)
         return -1;
     if (is_blank(table))
         return 0;
@@ -326,8 +377,15 @@ int sacct_read_table(const char *path, const char *text, csv_row_fn *on_row, voi
     int64_t line = 0;
     int status = 0;
 
-    for (; *text && status == 0; text += text_line_length(text))
-        status = read_line(table, text, &(struct csv_row){&format, ++line}, on_row, context, err);
+    while (*text && status == 0) {
+        const char *last = text;
+
+        status =
+            read_row(table, text, &last, &(struct csv_row){&format, ++line}, on_row, context, err);
+        for (; status == 0 && text < last; text += text_line_length(text))
+            line++;
+        text += text_line_length(text);
+    }
     if (status < 0)
         error_prefix(err, "%s, line %" PRId64 ": ", path, line);
     buf_free(&table->line);

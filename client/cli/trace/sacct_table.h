@@ -1,13 +1,13 @@
 /* Splits the output of sacct into cells. sacct neither quotes nor escapes, so a delimiter in a
- * job's name or comment makes a row too long. Such a row is read if only one way of splitting it
- * makes sense, and is otherwise an error. */
+ * job's name or comment makes a row too long, and a line break cuts it in two. Such a row is read
+ * if only one way of splitting it makes sense, and is otherwise an error. */
 #pragma once
 
 #include "common/csv_reader.h"
 
 #define SACCT_COMMAND                                                                              \
     "sacct --allusers --duplicates --parsable2 --starttime DATE --format "                         \
-    "JobID,Account,State,Submit,Start,ElapsedRaw,TimelimitRaw,AllocTRES"
+    "JobID,Account,State,Submit,Eligible,Start,ElapsedRaw,TimelimitRaw,AllocTRES"
 
 /* The columns that are read, which index a row's cells. */
 enum sacct_column {
@@ -18,6 +18,7 @@ enum sacct_column {
     SACCT_USER,
     SACCT_STATE,
     SACCT_SUBMIT,
+    SACCT_ELIGIBLE,
     SACCT_START,
     SACCT_END,
     SACCT_ELAPSED,

@@ -45,24 +45,28 @@ static int by_arrival(const void *a, const void *b)
 
 static int read_text(const char *path, const char *text, struct trace *trace, struct error *err)
 {
+    bool is_json = text[strspn(text, " \t\r\n")] == '{';
+
+    if (is_json)
+        return fail_trace(
+            err, "%s is JSON, which is not read. Save the jobs with `" SACCT_COMMAND "`.", path);
     if (sacct_has_header(text))
         return trace_read_sacct(path, text, trace, err);
-    if (trace_read_csv(path, text, trace, err) == 0)
-        return 0;
-    if (trace->job_count == 0 && strstr(text, "gres/gpu"))
-        return fail_trace(err,
-                          "%s looks like the output of sacct, but has no header. Save it "
-                          "with `" SACCT_COMMAND "`.",
-                          path);
-    return -1;
+    if (trace_csv_has_header(text))
+        return trace_read_csv(path, text, trace, err);
+    return fail_trace(err,
+                      "%s has no header. Save Slurm's jobs with `" SACCT_COMMAND "`, or give a CSV "
+                      "file the columns tenant, submit_seconds, run_seconds and gpus.",
+                      path);
 }
 
-int trace_read(const char *path, struct trace *trace, struct error *err)
+int trace_read(const char *path, const char *encoding, struct trace *trace, struct error *err)
 {
     buf_auto text = {0};
+    text_file_auto file = {path, encoding, .is_table = true};
 
     trace->tenant_indexes = json_object();
-    if (text_file_read(path, CSV_MAX_BYTES, &text, err) < 0 ||
+    if (text_file_whole(&file, CSV_MAX_BYTES, &text, err) < 0 ||
         read_text(path, buf_text(&text), trace, err) < 0)
         return -1;
     qsort(trace->jobs, trace->job_count, sizeof(*trace->jobs), by_arrival);

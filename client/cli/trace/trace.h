@@ -20,6 +20,7 @@ enum trace_note {
     NOTE_STEP,
     NOTE_NEVER_RAN,
     NOTE_NO_GPUS,
+    NOTE_SLICES,
     NOTE_NO_RUN_TIME,
     NOTE_REPEATED,
     NOTE_TOO_LARGE,
@@ -28,6 +29,8 @@ enum trace_note {
     NOTE_STILL_RUNNING,
     NOTE_OVERRAN,
     NOTE_NO_LIMIT,
+    NOTE_HELD,
+    NOTE_SOME_SLICES,
     NOTE_COUNT,
 };
 
@@ -47,7 +50,7 @@ struct trace {
     struct arena arena;
 };
 
-int trace_read(const char *path, struct trace *trace, struct error *err);
+int trace_read(const char *path, const char *encoding, struct trace *trace, struct error *err);
 void trace_free(struct trace *trace);
 #define trace_auto __attribute__((cleanup(trace_free))) struct trace
 

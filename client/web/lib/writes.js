@@ -22,6 +22,7 @@ import { table } from './table.js';
  * @property {Shown[]} shown The members that the user went by.
  * @property {(record: Json) => Json} [fields] Of the body, where the route has its own for this, such as `max_gross`.
  * @property {() => Promise<Json>} [again] Reads it afresh, where `target` does not say how.
+ * @property {(was: Json, now: Json) => Content} [compare] Shows a change, where those members only stand for the rest.
  */
 
 /** Thrown by a write that needs the user's word. A form or a button shows it, and runs again after `agree`. */
@@ -105,7 +106,8 @@ function changeQuestion(sights, fresh) {
     { label: 'You saw', cell: ({ each, was }) => written(each, was) },
     { label: 'It is now', cell: ({ each, now }) => written(each, now) },
   ];
-  return new Question('This has changed since you looked, so nothing was done.', table('changes', columns, rows), () =>
+  const content = sights[0].compare?.(sights[0].record, fresh[0]) ?? table('changes', columns, rows);
+  return new Question('This has changed since you looked, so nothing was done.', content, () =>
     sights.forEach((sight, index) => (sight.record = fresh[index])),
   );
 }

@@ -5,8 +5,10 @@ import { fill, h } from '../lib/dom.js';
 import { action, form } from '../lib/form.js';
 import { count, money, percent, time, words } from '../lib/format.js';
 import { toBase64 } from '../lib/keys.js';
-import { badge, card, note, page, stats } from '../lib/layout.js';
+import { badge, card, facts, note, page, stats } from '../lib/layout.js';
+import { sentence } from '../lib/sentence.js';
 import { pagedTable } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 /** @typedef {{ kind: string, name: string, rows: Json[], lines: number[], passed_over: string }} Sheet */
@@ -21,28 +23,38 @@ const KINDS = {
   quotas: 'id, tenant, gpu_hours, ends_at',
 };
 
+const ENCODINGS = ['windows-1252', 'windows-1250', 'iso-8859-1', 'macintosh', 'utf-16le'];
+
 /**
- * @param {string} kind
- * @param {File} file
+ * @param {Json} chosen The form's values.
  * @returns {Promise<Sheet>}
  */
-async function readSheet(kind, file) {
+async function readSheet({ kind, file, encoding, effective_from }) {
+  if (effective_from && kind !== 'rates')
+    throw new Problem({ detail: 'Only rates take this date. Clear it.', field: 'effective_from' });
   if (file.size > FILE_MAX_MIB * 2 ** 20) throw new Error(`${file.name} is over ${FILE_MAX_MIB} MiB. Split it.`);
   const bytes = await file.arrayBuffer().catch(() => {
     throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
   });
-  const { rows, lines, passed_over } = await post('/v1/sheets', { kind, name: file.name, data: toBase64(bytes) });
+  const body = { kind, name: file.name, encoding, data: toBase64(bytes) };
+  const { rows, lines, passed_over } = await post('/v1/sheets', body).catch((error) => {
+    throw new Error(error.message.replace('--encoding', '“Encoding”'), { cause: error });
+  });
+  for (const row of rows) row.effective_from ??= effective_from;
   return { kind, name: file.name, rows, lines, passed_over };
 }
 
 /**
  * A refusal tells of the file's lines, where the pool's tells of rows[7].
  * @param {Sheet} sheet
- * @param {{ dry_run?: boolean }} [query]
+ * @param {import('../lib/writes.js').Sight} [seen] The preview. Without one, this is a dry run.
  */
-async function sendRows({ kind, name, rows, lines }, query) {
+async function sendRows({ kind, name, rows, lines }, seen) {
+  const target = `/v1/imports/${kind}`;
   try {
-    return await post(withQuery(`/v1/imports/${kind}`, query), { rows });
+    return await (seen
+      ? sendAsSeen('POST', target, { rows }, { seen: [seen] })
+      : post(withQuery(target, { dry_run: true }), { rows }));
   } catch (error) {
     const place = error instanceof Problem && /^rows\[(\d+)\]\.?(.*)/.exec(error.field);
     if (!place) throw error;
@@ -70,17 +82,62 @@ function written(column, value) {
 }
 
 /** @param {Json} row */
-function changesOf({ status, changes }) {
-  const lines = changes.map((/** @type {Json} */ { field, from, to }) =>
-    h(
-      'div',
-      {},
-      `${field} `,
-      status === 'changed' && `${written(field, from)} → `,
-      h('strong', {}, written(field, to)),
-    ),
+function changesOf({ status, changes, warnings = [] }) {
+  const lines = changes
+    .filter((/** @type {Json} */ { field }) => field !== 'effective_from')
+    .map((/** @type {Json} */ { field, from, to }) =>
+      h(
+        'div',
+        {},
+        `${field} `,
+        status === 'changed' && `${written(field, from)} → `,
+        h('strong', {}, written(field, to)),
+      ),
+    );
+  const doubts = warnings.map((/** @type {string} */ text) => note('warn', sentence(text)));
+  return lines.length + doubts.length > 0 ? [...lines, ...doubts] : null;
+}
+
+/**
+ * The rows of a dry run, each with its line and date from the file.
+ * @param {Sheet} sheet
+ * @param {Json} tried
+ * @returns {Json[]}
+ */
+function placedRows(sheet, tried) {
+  return tried.rows.map((/** @type {Json} */ row, /** @type {number} */ index) => ({
+    ...row,
+    line: sheet.lines[index],
+    from: sheet.rows[index].effective_from,
+  }));
+}
+
+/**
+ * What most needs reading comes first, so that it is not lost among thousands of rows.
+ * @param {Json} row
+ */
+function weight({ status, warnings }) {
+  return warnings ? 3 : ['unchanged', 'added', 'changed'].indexOf(status);
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {Json} was
+ * @param {Json} now
+ */
+function differences(sheet, was, now) {
+  const rows = placedRows(sheet, now)
+    .map((row, index) => ({ id: row.id, line: row.line, was: was.rows[index], now: now.rows[index] }))
+    .filter((row) => JSON.stringify(row.was) !== JSON.stringify(row.now));
+  return pagedTable(
+    'changes',
+    [
+      { label: 'Id', cell: (row) => `${row.id} (line ${row.line})` },
+      { label: 'You saw', cell: (row) => changesOf(row.was) ?? 'No change' },
+      { label: 'It would now make', cell: (row) => changesOf(row.now) ?? 'No change' },
+    ],
+    rows,
   );
-  return lines.length > 0 ? lines : null;
 }
 
 /**
@@ -88,26 +145,49 @@ function changesOf({ status, changes }) {
  * @param {Json} tried What its dry run gave.
  */
 function preview(sheet, tried) {
+  /** @type {import('../lib/writes.js').Sight} */
+  const seen = {
+    target: 'reply',
+    record: tried,
+    shown: [{ name: 'digest', label: 'Rows' }],
+    compare: (was, now) => differences(sheet, was, now),
+  };
+  const doubtful = () => placedRows(sheet, seen.record).filter((row) => row.warnings);
   const confirm = action({
     label: 'Import these rows',
     title: `Import ${sheet.name}`,
     kind: 'primary',
-    explain: h(
-      'p',
-      {},
-      `This adds ${count(tried.added)} and changes ${count(tried.changed)}, all or none. It cannot be undone.`,
-    ),
+    explain: async () => [
+      h(
+        'p',
+        {},
+        `This adds ${count(seen.record.added)} and changes ${count(seen.record.changed)}, all or none. It cannot be undone.`,
+      ),
+      doubtful().length > 0 && h('p', {}, h('strong', {}, 'Are these what you mean?')),
+      doubtful().length > 0 &&
+        pagedTable(
+          'warnings',
+          [
+            { label: 'Id', cell: (row) => `${row.id} (line ${row.line})` },
+            { label: 'Warning', cell: (row) => changesOf({ changes: [], warnings: row.warnings }) },
+          ],
+          doubtful(),
+        ),
+    ],
     async run() {
-      const done = await sendRows(sheet);
+      const done = await sendRows(sheet, seen);
       return `Imported ${sheet.name}: ${count(done.added)} added, ${count(done.changed)} changed.`;
     },
   });
+  /** @type {import('../lib/table.js').Column[]} */
+  const dated = sheet.kind === 'rates' ? [{ label: 'From', cell: (row) => (row.from ? time(row.from) : 'Now') }] : [];
   const isNew = tried.added + tried.changed > 0;
   return [
     stats([
       { label: 'To add', value: count(tried.added) },
       { label: 'To change', value: count(tried.changed) },
       { label: 'Unchanged', value: count(tried.unchanged) },
+      { label: 'With warnings', value: count(doubtful().length) },
     ]),
     card(
       { title: `Preview of ${sheet.name}`, actions: isNew && confirm },
@@ -121,12 +201,10 @@ function preview(sheet, tried) {
           { label: 'Id', cell: (row) => row.id },
           { label: 'Line', cell: (row) => String(row.line) },
           { label: 'Result', cell: (row) => badge(row.status) },
+          ...dated,
           { label: 'Values', cell: changesOf },
         ],
-        tried.rows.map((/** @type {Json} */ row, /** @type {number} */ index) => ({
-          ...row,
-          line: sheet.lines[index],
-        })),
+        placedRows(sheet, tried).sort((a, b) => weight(b) - weight(a)),
       ),
     ),
   ];
@@ -141,18 +219,26 @@ export default async function importFile() {
         name: 'kind',
         label: 'What it holds',
         required: true,
-        choices: Object.entries(KINDS).map(([kind, columns]) => [kind, `${words(kind)} (${columns})`]),
+        choices: Object.keys(KINDS).map((kind) => [kind, words(kind)]),
       },
       { name: 'file', label: 'CSV file', type: 'file', required: true, hint: 'As your spreadsheet saves it.' },
+      { name: 'encoding', label: 'Encoding', suggestions: ENCODINGS, hint: 'Only if the file is not UTF-8.' },
+      {
+        name: 'effective_from',
+        label: 'Rates take effect',
+        type: 'start',
+        hint: 'For rates without a date. By default, now.',
+      },
     ],
     submit: 'Preview',
     edited: () => fill(shown),
-    async run({ kind, file }) {
+    async run(chosen) {
       fill(shown);
       try {
-        const sheet = await readSheet(kind, file);
-        fill(shown, preview(sheet, await sendRows(sheet, { dry_run: true })));
+        const sheet = await readSheet(chosen);
+        fill(shown, preview(sheet, await sendRows(sheet)));
       } catch (error) {
+        if (error instanceof Problem && error.field === 'effective_from') throw error;
         throw new Problem({ detail: error instanceof Error ? error.message : String(error), field: 'file' });
       }
     },
@@ -164,5 +250,9 @@ export default async function importFile() {
     },
     card('', chooser),
     shown,
+    card(
+      'The columns that a new row needs',
+      facts(Object.entries(KINDS).map(([kind, columns]) => [words(kind), columns])),
+    ),
   );
 }

@@ -63,3 +63,51 @@ def test_a_file_is_mended_previewed_and_imported(pool, admin, member, browser, t
     assert admin.get("/v1/tenants/lab")["shares"] == 1200
     preview("tenants.csv", rows)
     browser.see("nothing to import")
+
+
+def test_an_import_asks_again_for_what_has_changed_since_its_preview(pool, admin, member, browser,
+                                                                     tmp_path):
+    def preview(kind, text, **more):
+        (tmp_path / f"{kind}.csv").write_bytes(text.encode("windows-1252"))
+        browser.fill({"What it holds": kind, "CSV file": tmp_path / f"{kind}.csv", **more})
+        browser.click("Preview")
+
+    browser.sign_in(admin)
+    browser.open("/import")
+    preview("quotas", "id,tenant,gpu_hours,ends_at\nlab-grant,,3000,\nnew,lab,5,2027-01-01\n")
+    admin.patch("/v1/quotas/lab-grant", gpu_hours=9000)
+    browser.click("Import these rows")
+    with pool.unchanged():
+        browser.click("Import these rows")
+        browser.see("has changed since you looked", "lab-grant (line 2)", "9,000 → 3,000")
+        assert "new (line 3)" not in browser.text
+    browser.inspect("import-changed")
+    browser.click("Go ahead")
+    browser.see("1 added, 1 changed")
+    assert pool.quota()["limit_gpu_seconds"] == 3000 * 3600
+
+    rates = "instance_type,model,gpus,on_demand,effective_from\nL’4,l4,1,70154.60,2026-06-01\n"
+    rates += "".join(f"T4.{n}x,t4,{n},{n}0,\n" for n in range(1, 30))
+    preview("rates", rates)
+    assert "line 2: this is not UTF-8" in browser.error_beside("CSV file")
+    assert "“Encoding”" in browser.error_beside("CSV file")
+    preview("rates", rates, **{"Encoding": "windows-1252", "Rates take effect": "2026-05-01"})
+    browser.see("L’4", "1 Jun 2026", "1 May 2026")
+    browser.inspect("import-rates")
+    browser.fill({"Search rows": "₹70,154.60"})
+    assert "L’4" in browser.text and "T4.1x" not in browser.text
+
+
+def test_an_export_offers_ids_and_is_named_for_them(pool, admin, cloud, member, browser):
+    pool.add_tenant("idle")
+    cloud.run(member.submit(), 60)
+    browser.sign_in(admin)
+    browser.open("/exports")
+    browser.fill({"Tenant": "idle", "Model": "h100-sxm"})
+    browser.click("Download")
+    browser.see("No charge matches Mar 2026, tenant idle, model h100-sxm")
+    browser.inspect("exports-empty")
+    browser.fill({"Tenant": "lab"})
+    browser.click("Download")
+    assert b",lab," in browser.downloaded("2026-03-tenant-lab-model-h100-sxm-by-tenant.csv")
+    assert not list(browser.downloads.glob("*idle*"))

@@ -161,6 +161,40 @@ def test_sacct_as_a_site_saves_it(simulator):
     assert noted(summary, "adjusted") == {"no_limit": [6], "overran": [9], "still_running": [11]}
 
 
+@pytest.mark.parametrize("header", ["JobID|JobName|{}", "JobID|{}|JobName", "JobName|JobID|{}",
+                                    "JobID|{}|JobName|"])
+@pytest.mark.parametrize("name", [b"r\xe9sum\xe9", b"two\nlines", b"a|b\r\n\nc", b"ends\n"])
+def test_whatever_a_job_is_called_it_is_read(simulator, header, name):
+    row = header.format(f"lab|{NOON}|3600|gres/gpu=2").encode() + b"\n"
+    (simulator.home / "jobs").write_bytes(
+        header.format("Account|Submit|ElapsedRaw|AllocTRES").encode() + b"\n" +
+        b"".join(row.replace(b"JobID", b"%d" % id).replace(b"JobName", called)
+                 for id, called in enumerate([b"first", name, b"last"])))
+    assert pick(simulator.summary(simulator.home / "jobs"), "jobs", "gpu_seconds") == (3, 21600)
+
+
+def test_an_account_in_another_encoding_needs_it_named(simulator):
+    trace = simulator.home / "jobs"
+    trace.write_bytes((SACCT + f"1|café|FAILED|{NOON}|01:00|gres/gpu=1\n").encode("latin-1"))
+    assert "--encoding" in simulator.run(trace, status=1).stderr
+    assert simulator.summary(trace, "--encoding=latin1")["tenants"][0]["id"] == "café"
+
+
+def test_a_dependency_is_no_wait_and_a_slice_is_no_gpu(simulator):
+    trace = "JobID|Account|Submit|Eligible|Start|ElapsedRaw|TimelimitRaw|AllocTRES\n" + """\
+1|lab|@00|@00|@00|30|1|gres/gpu=8
+2|lab|@00|@30|@31|30|1|gres/gpu=8
+3|lab|@00|@00|@00|30|1|gres/gpu:1g.10gb=2,gres/gpu=2
+4|lab|@00|@00|@00|30|1|cpu=1,gres/shard:a100=4,gres/shard=4
+5|lab|@59|Unknown|@59|30|1|gres/gpu:a100=1,gres/gpu:nvidia_a100_3g.39gb=1,gres/gpu=2
+""".replace("@", "2025-09-12T12:00:")
+    assert simulator.jobs(trace, "submit_seconds", "start_seconds", "gpus") == [
+        (0, 0, 8), (30, 30, 8), (59, 60, 1)]
+    summary = simulator.summary(trace)
+    assert noted(summary, "left_out") == {"slices": [4, 5]}
+    assert noted(summary, "adjusted") == {"held": [3], "some_slices": [6]}
+
+
 @pytest.mark.parametrize("trace", [
     "JobIDRaw;User;Submit;ElapsedRaw;TimelimitRaw;AllocGRES\n1;u;1757678400;90;3;gpu:a100:2\n",
     f"JobID|User|Submit|Start|End|Suspended|AllocTRES\n1|u|{NOON}|{NOON}|2025-09-12T12:02:00|"
@@ -185,6 +219,10 @@ def test_other_columns_and_delimiters_give_the_same_job(simulator, trace):
     ("JobID|Account|State|Elapsed|AllocTRES\n", ["line 1", "lacks Submit"]),
     ("JobID     Account   State\n--------- --------- -----\n", ["line 1", "--parsable2"]),
     (f"1|a|FAILED|{NOON}|00:01:00|gres/gpu=1\n", ["no header", "--parsable2"]),
+    (f"1|gpus|FAILED|{NOON}|00:01:00|gpu:1\n", ["no header", "--parsable2"]),
+    ('{\n "jobs": [\n  {"account": "a", "user": "u", "state": {}}]}', ["JSON", "--parsable2"]),
+    (HEADER + "a,0,60,1\nTotal,,60,1\n", ["line 3", "totals"]),
+    (f"{SACCT.strip()}|JobName\n1|a|FAILED|{NOON}|01:00|gres/gpu=1|x\n2|a", ["line 3", "cut"]),
     (HEADER + "a,0,60,9\n", ["line 2", "--nodes"]),
 ])
 def test_a_bad_trace_is_refused_with_its_line_and_the_cure(simulator, trace, words):

@@ -89,9 +89,11 @@ TEST(text_ends_where_unicode_does)
 {
     char last[] = "id\n\xF4\x8F\xBF\xBF", beyond[] = "id\n\xF4\x90\x80\x80";
     buf_auto text = {0};
-    assert_done(text_file_decode("sheet", last, strlen(last), &text, &test_error));
-    assert_refused(text_file_decode("sheet", beyond, strlen(beyond), &text, &test_error),
-                   "not_text", "line 2");
+    text_file_auto good = {"sheet"};
+    text_file_auto bad = {"sheet"};
+    assert_done(text_file_decode(&good, last, strlen(last), &text, &test_error));
+    assert_refused(text_file_decode(&bad, beyond, strlen(beyond), &text, &test_error), "not_text",
+                   "line 2");
 }
 
 int main(void)
