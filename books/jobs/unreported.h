@@ -8,4 +8,4 @@
 int64_t unreported_seconds(const struct tx *tx, const struct attempt *attempt);
 
 /* The `estimated_` members of a job's JSON. There are none unless it has such time. */
-json_t *unreported_to_json(struct tx *tx, int64_t job);
+json_t *unreported_to_json(struct tx *tx, int64_t id);
