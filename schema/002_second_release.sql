@@ -46,6 +46,7 @@ DROP TABLE charges;
 ALTER TABLE new_charges RENAME TO charges;
 CREATE INDEX charges_by_job ON charges (job) WHERE job IS NOT NULL;
 CREATE INDEX charges_by_tenant ON charges (tenant);
+CREATE INDEX charges_by_provider ON charges (provider);
 CREATE INDEX charges_idle ON charges (reservation) WHERE source = 'reservation';
 
 -- Copied and not renamed, since each rename reads the whole schema, in every replay too.
@@ -103,6 +104,20 @@ CREATE INDEX notices_by_provider ON notices (provider) WHERE provider IS NOT NUL
 
 CREATE INDEX disputes_by_job ON disputes (job);
 CREATE INDEX disputes_by_reservation ON disputes (reservation);
+
+-- Whom a dispute is against: those who had made its charges when it was opened.
+CREATE TABLE disputed_providers (
+    id       INTEGER NOT NULL REFERENCES disputes,
+    provider TEXT NOT NULL,
+    PRIMARY KEY (id, provider)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX disputed_providers_by_provider ON disputed_providers (provider);
+
+INSERT INTO disputed_providers
+SELECT d.id, c.provider FROM disputes d JOIN charges c ON c.entry = d.charge
+UNION
+SELECT d.id, c.provider FROM disputes d JOIN charges c ON c.job = d.job AND c.entry < d.id
+WHERE d.charge IS NULL;
 
 -- Work that has steps left, in the order of their turns.
 CREATE TABLE steps (

@@ -1,6 +1,7 @@
 #include "store/paging.h"
 
 #include "api/json/json_text.h"
+#include "common/money.h"
 
 #define PAGE_BUDGET_ROWS 10000
 
@@ -59,6 +60,13 @@ static struct db_rows query_keys(struct db *db, struct arena *arena, const struc
                     DB_VALUES(walk->after, walk->lanes.value, db_int(limit)));
 }
 
+static bool is_within(const struct walk *walk, const char *key)
+{
+    int64_t number;
+    return !walk->until || !integer_parse(key, &number) ||
+           (walk->descending ? number > walk->until : number < walk->until);
+}
+
 int64_t walk_page(struct db *db, struct arena *arena, const struct walk *walk, int64_t limit,
                   struct buf *out)
 {
@@ -66,7 +74,8 @@ int64_t walk_page(struct db *db, struct arena *arena, const struct walk *walk, i
     const char *key, *last_key = NULL, *next = NULL;
     buf_auto item = {0};
     db_rows_auto keys = query_keys(db, arena, walk, PAGE_BUDGET_ROWS + 1);
-    for (int looked_at = 0; !next && DB_NEXT(&keys, into_text(&key)); looked_at++, last_key = key) {
+    for (int looked_at = 0; !next && DB_NEXT(&keys, into_text(&key)) && is_within(walk, key);
+         looked_at++, last_key = key) {
         buf_clear(&item);
         bool is_shown = walk->item_at(walk->context, key, &item);
         if (looked_at == PAGE_BUDGET_ROWS || (is_shown && page.size == limit))

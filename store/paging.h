@@ -33,6 +33,7 @@ struct walk {
     /* Appends the item as JSON text. False for a row that is left out. */
     bool (*item_at)(void *context, const char *key, struct buf *item);
     void *context;
+    int64_t until; /* if the keys are numbers and this is not 0, the walk stops short of it */
 };
 
 /* Appends a page, and returns how many items it has. A page that has looked at as many rows

@@ -55,9 +55,7 @@ void select_among(struct selection *selection, const char *column, const char *q
     selection->lanes = (struct lanes){column, query, value};
 }
 
-/* An amount as people write it, such as "₹70,154.60", as the API writes it. NULL for anything else.
- */
-static const char *as_amount(struct arena *arena, const char *piece)
+const char *search_as_amount(struct arena *arena, const char *piece)
 {
     const char *digits = piece + strcspn(piece, "0123456789");
     size_t sign_length = (size_t)(digits - piece);
@@ -80,7 +78,7 @@ void select_search(struct selection *selection, const char *piece)
     if (!piece)
         return;
     const char *const *searched = selection->view->searched;
-    const char *amount = as_amount(selection->arena, piece);
+    const char *amount = search_as_amount(selection->arena, piece);
     int number = add_value(selection, db_text(piece));
     buf_auto condition = {0};
     for (size_t i = 0; i < VIEW_SEARCHED_MAX && searched[i]; i++)

@@ -54,6 +54,8 @@ void select_only(struct selection *selection, const char *condition);
  * a wildcard. A piece with a currency sign, a comma or a point also finds the amounts that start
  * so. NULL keeps them all. */
 void select_search(struct selection *selection, const char *piece);
+/* An amount as people write it, such as "₹70,154.60", as the API does. NULL for anything else. */
+const char *search_as_amount(struct arena *arena, const char *piece);
 
 /* Up to `limit` rows, as they stand, for callers that write them their own way. */
 struct db_rows select_rows(struct selection *selection, int64_t limit);

@@ -3,50 +3,13 @@
 #include "books/core/ledger.h"
 #include "books/core/notices.h"
 #include "books/core/subjects.h"
+#include "books/corrections/dispute.h"
 #include "books/corrections/refunds.h"
 #include "books/corrections/sources.h"
 #include "books/jobs/charging.h"
 #include "common/money.h"
 
 #define entry_dispute(number) ((struct member){MEMBER_NUMBERED, "dispute", number, "d"})
-
-struct dispute {
-    int64_t id;
-    const char *tenant;
-    int64_t charge; /* its entry, or NONE for all of the job's */
-    struct scope scope;
-    struct totals charged; /* by that one charge */
-};
-
-const struct view dispute_view = {
-    .key = "id",
-    .key_is_number = true,
-    .table = "disputes",
-    .searched = {"'d' || id", "'j' || job", "reservation", "tenant"},
-    .row = "json_object('id', 'd' || id, 'state', state, 'tenant', tenant, 'job', 'j' || job,"
-           " 'reservation', reservation, 'charge', charge, 'period', period(period),"
-           " 'opened_at', timestamp(opened_at), 'opened_by', opened_by, 'reason', reason,"
-           " 'decided_at', timestamp(decided_at), 'decided_by', decided_by, 'answer', answer,"
-           " 'refunded_gpu_seconds', gpu_s, 'refunded_gross', money(gross),"
-           " 'refunded_subsidy', money(subsidy), 'refunded_payable', money(gross - subsidy))",
-    .from = "disputes",
-};
-
-static bool load_charge(struct tx *tx, struct dispute *d)
-{
-    struct source *source = &d->scope.source;
-    const char *source_name;
-    if (!DB_GET(tx,
-                "SELECT tenant, source, job, attempt, reservation, coalesce(mends, period), gpu_s,"
-                " gross FROM charges WHERE entry = ?1",
-                db_int(d->charge), into_text(&d->tenant), into_text(&source_name),
-                into_int(&source->job), into_int(&source->attempt), into_text(&source->reservation),
-                into_int(&d->scope.period), into_int(&d->charged.gpu_s),
-                into_int(&d->charged.gross)))
-        return false;
-    source->kind = source_rules_named(source_name)->kind;
-    return true;
-}
 
 static int find_subject(struct request *req, const char *job_id, struct dispute *d)
 {
@@ -58,7 +21,7 @@ static int find_subject(struct request *req, const char *job_id, struct dispute 
         d->scope = (struct scope){source_of_job(&job, NONE), NONE};
         return 0;
     }
-    if (!load_charge(req->tx, d) || !actor_reaches_tenant(req->tx, &req->actor, d->tenant))
+    if (!dispute_load_charge(req->tx, d) || !actor_reaches_tenant(req->tx, &req->actor, d->tenant))
         return not_found(&req->err, "charge", "charge", integer_text(d->charge).s);
     return source_rules_named(d->scope.source.kind->name)
         ->require_may_dispute(req, &d->scope.source);
@@ -88,6 +51,33 @@ static int require_disputable(struct tx *tx, const struct dispute *d, const stru
     return 0;
 }
 
+/* A job's dispute covers each of its charges. Released ledgers have disputes that overlap. */
+static int require_no_overlap(struct request *req, const struct dispute *d)
+{
+    int64_t other;
+    if (req->hooks && DB_GET(req->tx,
+                             "SELECT id FROM disputes WHERE job = ?1 AND +state = 'open'"
+                             " AND (?2 IS NULL OR charge IS NULL)",
+                             db_int(d->scope.source.job), db_int(d->charge), into_int(&other)))
+        return fail_with(&req->err, ERROR_CONFLICT, "already_disputed",
+                         "The dispute %s is open, and is about %s. Wait for its answer.",
+                         numbered_id_text('d', other).s,
+                         d->charge == NONE ? "one of this job's charges"
+                                           : "all of this job's charges");
+    return 0;
+}
+
+static void tell_providers(struct tx *tx, int64_t dispute, const char *kind, const char *text)
+{
+    if (tx->rules < 2)
+        return;
+    db_rows_auto rows =
+        DB_QUERY(tx, "SELECT provider FROM disputed_providers WHERE id = ?1 ORDER BY provider",
+                 db_int(dispute));
+    for (const char *provider; DB_NEXT(&rows, into_text(&provider));)
+        notice_provider(tx, provider, kind, numbered_id_text('d', dispute).s, "%s", text);
+}
+
 static int post_dispute(struct request *req)
 {
     struct tx *tx = req->tx;
@@ -102,7 +92,7 @@ static int post_dispute(struct request *req)
     if (find_subject(req, job, &d) < 0)
         return -1;
     struct net net = net_load(tx, &d.scope);
-    if (require_disputable(tx, &d, &net, &req->err) < 0)
+    if (require_disputable(tx, &d, &net, &req->err) < 0 || require_no_overlap(req, &d) < 0)
         return -1;
 
     d.id = tx->size;
@@ -117,25 +107,24 @@ static int post_dispute(struct request *req)
                   db_text(d.scope.source.reservation), db_int(d.charge),
                   db_int(net.parts->sum.period), db_int(tx->now_s), db_text(req->actor.user),
                   db_text(reason));
-    notice_post(tx, NULL, "dispute_opened", numbered_id_text('d', d.id).s,
-                "%s disputes what it was charged. The reason: %s", d.tenant, reason);
-    return reply_view(req, 201, &dispute_view, db_int(d.id));
+    for (const struct part *part = net.parts; part; part = part->next)
+        DB_RUN(tx, "INSERT INTO disputed_providers VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+               db_int(d.id), db_text(part->sum.provider));
+
+    const char *text = arena_printf(tx->arena, "%s disputes what it was charged. The reason: %s",
+                                    d.tenant, reason);
+    notice_post(tx, NULL, "dispute_opened", numbered_id_text('d', d.id).s, "%s", text);
+    tell_providers(tx, d.id, "dispute_opened", text);
+    return dispute_reply(req, 201, d.id);
 }
 
 static int find_open(struct tx *tx, const char *id, struct dispute *d, struct error *err)
 {
-    const char *state;
-    *d = (struct dispute){numbered_id_parse('d', id),
-                          .scope = {{&attempt_source, .attempt = NONE}, NONE}};
-    if (!DB_GET(tx, "SELECT state, tenant, job, reservation, charge FROM disputes WHERE id = ?1",
-                db_int(d->id), into_text(&state), into_text(&d->tenant),
-                into_int(&d->scope.source.job), into_text(&d->scope.source.reservation),
-                into_int(&d->charge)) ||
-        (d->charge != NONE && !load_charge(tx, d)))
+    if (!dispute_load(tx, numbered_id_parse('d', id), d))
         return not_found(err, "", "dispute", id);
-    if (!text_equal(state, "open"))
+    if (!text_equal(d->state, "open"))
         return fail_with(err, ERROR_CONFLICT, "already_decided", "The dispute %s is %s already.",
-                         id, state);
+                         id, d->state);
     return 0;
 }
 
@@ -150,25 +139,40 @@ static int decide(struct request *req, const struct dispute *d, const char *stat
                   db_int(d->id), db_text(state), db_int(tx->now_s), db_text(req->actor.user),
                   db_text(answer), db_int(refunded->gpu_s), db_int(refunded->gross),
                   db_int(refunded->subsidy));
-    return reply_view(req, 200, &dispute_view, db_int(d->id));
+    return dispute_reply(req, 200, d->id);
+}
+
+/* A direct refund may have given the tenant what it asked for. The dispute is then upheld with an
+ * amount of nothing, or with the whole if nothing is left. */
+static int refund(struct request *req, const struct dispute *d, const struct refund_order *order,
+                  struct totals *refunded)
+{
+    struct totals left = refund_of_whole(req->tx, &d->scope, dispute_most(d), NULL);
+    bool is_whole = order->gpu_s == NONE && order->gross == NONE;
+    *refunded = (struct totals){0};
+    if (order->gross == 0 && is_positive(&left))
+        request_warn(req, "This refunds nothing, and %s of what is disputed stays charged.",
+                     money_text(left.gross).s);
+    if (order->gross == 0 || (is_whole && !is_positive(&left)))
+        return 0;
+    return refund_apply(req->tx, d->scope, order, dispute_most(d), refunded, &req->err);
 }
 
 static int post_uphold(struct request *req)
 {
+    struct tx *tx = req->tx;
     struct refund_order order;
     struct dispute d;
     struct totals refunded;
-    if (refund_order_read(req, &order) < 0 ||
-        find_open(req->tx, req->params[0], &d, &req->err) < 0 ||
-        refund_apply(req->tx, d.scope, &order, d.charge == NONE ? NULL : &d.charged, &refunded,
-                     &req->err) < 0)
+    if (refund_order_read(req, &order) < 0 || find_open(tx, req->params[0], &d, &req->err) < 0 ||
+        refund(req, &d, &order, &refunded) < 0)
         return -1;
     struct text id = numbered_id_text('d', d.id);
-    notice_post(req->tx, d.tenant, "dispute_upheld", id.s,
-                "The dispute %s is upheld: %s GPU-hours are refunded, and %s less is payable. The "
-                "reason: %s",
-                id.s, notice_hours(req->tx, refunded.gpu_s).s,
-                notice_money(req->tx, refunded.gross - refunded.subsidy).s, order.reason);
+    notice_post(tx, d.tenant, "dispute_upheld", id.s, "The dispute %s is upheld. %s The reason: %s",
+                id.s, refund_sentence(tx, &refunded), order.reason);
+    tell_providers(
+        tx, d.id, "dispute_upheld",
+        arena_printf(tx->arena, "The dispute %s is upheld. The reason: %s", id.s, order.reason));
     return decide(req, &d, "upheld", order.reason, &refunded);
 }
 
@@ -180,14 +184,16 @@ static int post_reject(struct request *req)
         find_open(req->tx, req->params[0], &d, &req->err) < 0)
         return -1;
     struct text id = numbered_id_text('d', d.id);
-    notice_post(req->tx, d.tenant, "dispute_rejected", id.s,
-                "The dispute %s is rejected. The reason: %s", id.s, reason);
+    const char *text =
+        arena_printf(req->tx->arena, "The dispute %s is rejected. The reason: %s", id.s, reason);
+    notice_post(req->tx, d.tenant, "dispute_rejected", id.s, "%s", text);
+    tell_providers(req->tx, d.id, "dispute_rejected", text);
     return decide(req, &d, "rejected", reason, &(struct totals){0});
 }
 
 const struct route dispute_writes[] = {
     {"POST", "/v1/disputes", ROLES_TENANT, post_dispute},
-    {"POST", "/v1/disputes/{dispute}/uphold", ROLE_ADMIN, post_uphold},
+    {"POST", "/v1/disputes/{dispute}/uphold", ROLE_ADMIN, post_uphold, .has_dry_run = true},
     {"POST", "/v1/disputes/{dispute}/reject", ROLE_ADMIN, post_reject},
     {0},
 };

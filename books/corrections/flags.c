@@ -13,7 +13,8 @@ const struct view flag_view = {
     .key = "f.id",
     .key_is_number = true,
     .table = "flags f",
-    .searched = {"'f' || f.id", "'j' || a.job", "'a' || f.attempt", "a.tenant", "f.provider"},
+    .searched = {"'f' || f.id", "'j' || a.job", "'a' || f.attempt", "a.tenant", "f.provider",
+                 "f.reason"},
     .row = "json_object('id', 'f' || f.id, 'kind', f.kind, 'state', f.state,"
            " 'attempt', 'a' || f.attempt, 'job', 'j' || a.job, 'tenant', a.tenant,"
            " 'provider', f.provider, 'seconds', f.open_s, 'claimed_seconds', f.claimed_s,"
@@ -94,8 +95,7 @@ int flag_add_cost(struct request *req, json_t *row)
     /* Any provider can name any tenant in a forgotten attempt, and must learn nothing by that. */
     if ((req->actor.role == ROLE_PROVIDER && text_equal(flag.kind, "forgotten")) ||
         acceptance_cost(req->tx, &job, &attempt, flag_open_s(&flag), &cost, &(struct error){0}) < 0)
-        json_object_update_new(
-            row, json_pack("{sn sn sn sn}", "gpu_seconds", "gross", "subsidy", "payable"));
+        json_object_update_new(row, net_totals_to_json(NULL));
     else
         json_object_update_new(row, net_totals_to_json(&cost));
     json_object_set_new(row, "also_elsewhere",

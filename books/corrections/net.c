@@ -51,6 +51,8 @@ bool net_is_corrected(struct tx *tx, int64_t job, int64_t attempt)
 
 json_t *net_totals_to_json(const struct totals *totals)
 {
+    if (!totals)
+        return json_pack("{sn sn sn sn}", "gpu_seconds", "gross", "subsidy", "payable");
     return json_pack("{sI ss ss ss}", "gpu_seconds", (json_int_t)totals->gpu_s, "gross",
                      money_text(totals->gross).s, "subsidy", money_text(totals->subsidy).s,
                      "payable", money_text(totals->gross - totals->subsidy).s);

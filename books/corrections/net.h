@@ -27,5 +27,5 @@ struct net net_load(struct tx *tx, const struct scope *scope);
 /* Whether seconds of the attempt have been accepted or refunded. */
 bool net_is_corrected(struct tx *tx, int64_t job, int64_t attempt);
 
-/* {"gpu_seconds", "gross", "subsidy", "payable"} */
+/* {"gpu_seconds", "gross", "subsidy", "payable"}, which are null for NULL. */
 json_t *net_totals_to_json(const struct totals *totals);

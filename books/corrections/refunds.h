@@ -19,3 +19,10 @@ int refund_order_read(struct request *req, struct refund_order *order);
  * than that. The totals are positive. */
 int refund_apply(struct tx *tx, struct scope scope, const struct refund_order *order,
                  const struct totals *most, struct totals *refunded, struct error *err);
+
+/* What a refund of the whole would give back, of one provider's charges or with NULL of all. */
+struct totals refund_of_whole(struct tx *tx, const struct scope *scope, const struct totals *most,
+                              const char *provider);
+
+/* What was refunded, for a notice. */
+const char *refund_sentence(struct tx *tx, const struct totals *refunded);

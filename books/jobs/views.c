@@ -36,7 +36,9 @@
     "'id', 'a' || id, 'provider', provider, 'cluster', cluster, 'state', state,"                   \
     " 'model', model, 'nodes', json(nodes), 'assigned_at', timestamp(assigned_at),"                \
     " 'started_at', timestamp(started_at), 'closed_at', timestamp(closed_at),"                     \
-    " 'seconds', charged_s, 'outcome', outcome, 'exit_code', exit_code,"                           \
+    " 'seconds', charged_s +"                                                                      \
+    "  (SELECT coalesce(sum(accepted_s), 0) FROM flags WHERE attempt = attempt_id),"               \
+    " 'outcome', outcome, 'exit_code', exit_code,"                                                 \
     " 'stop_reason', stop_reason"
 
 const struct view job_view = {
@@ -53,7 +55,7 @@ const struct view job_detail_view = {
     .key_is_number = true,
     .row = "json_object(" JOB_FIELDS
            ", 'attempts', json((SELECT json_group_array(json_object(" ATTEMPT_FIELDS "))"
-           " FROM (SELECT * FROM attempts WHERE job = jobs.id ORDER BY id))))",
+           " FROM (SELECT *, id AS attempt_id FROM attempts WHERE job = jobs.id ORDER BY id))))",
     .from = JOB_TABLES,
 };
 

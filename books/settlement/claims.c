@@ -13,7 +13,8 @@ const struct view claim_view = {
     .row = "json_object('provider', c.provider, 'quarter', period(c.quarter),"
            " 'closed', json(boolean(EXISTS (SELECT 1 FROM months WHERE period >= c.quarter + 2))),"
            " 'subsidy', money(c.subsidy), 'paid', money(c.paid),"
-           " 'deductions', money(c.deductions))",
+           " 'deductions', money(c.deductions),"
+           " 'outstanding', money(c.subsidy - c.paid - c.deductions))",
     .from = "claims c",
 };
 

@@ -60,6 +60,11 @@ static int require_payable(struct tx *tx, const struct claim *claim, const struc
                        "The payment %s on this claim has that reference. If it was entered "
                        "wrongly, reverse it first.",
                        numbered_id_text('p', earlier).s);
+    if (claim->outstanding < 0)
+        return fail_on(err, ERROR_REFUSED, "claim_exceeded", "amount",
+                       "Nothing is due on this claim. Refunds have taken it below zero, so the "
+                       "provider owes %s. Deduct that from another claim.",
+                       money_text(-claim->outstanding).s);
     if (p->amount + p->deductions > claim->outstanding)
         return fail_on(err, ERROR_REFUSED, "claim_exceeded", "amount",
                        "The amount and the deductions come to %s, but only %s of this claim of %s "
@@ -67,6 +72,19 @@ static int require_payable(struct tx *tx, const struct claim *claim, const struc
                        money_text(p->amount + p->deductions).s, money_text(claim->outstanding).s,
                        money_text(claim->subsidy).s);
     return 0;
+}
+
+/* By days, since a payment's date often has no time. */
+static void warn_if_early(struct request *req, const struct claim *claim, const struct payment *p)
+{
+    struct closing closing;
+    int64_t offset_s = req->tx->policy->utc_offset_s;
+    if (month_closing(req->tx, claim->quarter + QUARTER_MONTHS - 1, &closing) &&
+        day_of(p->paid_at_s, offset_s) < day_of(closing.at_s, offset_s))
+        request_warn(
+            req,
+            "`paid_at` is %s, but this claim fell due only at %s, when its last month was closed.",
+            timestamp_text(p->paid_at_s).s, timestamp_text(closing.at_s).s);
 }
 
 static void claim_settle(struct tx *tx, int64_t claim, int64_t paid, int64_t deductions)
@@ -86,6 +104,7 @@ static int post_payment(struct request *req)
         claim_load(tx, req->params[0], req->params[1], &claim, &req->err) < 0 ||
         require_payable(tx, &claim, &p, &req->err) < 0)
         return -1;
+    warn_if_early(req, &claim, &p);
     int64_t id = LEDGER_APPEND(
         tx, "payment", entry_text("payment", numbered_id_text('p', tx->size).s),
         entry_text("provider", claim.provider), entry_text("quarter", period_text(claim.quarter).s),
@@ -127,7 +146,8 @@ static int post_reversal(struct request *req)
 }
 
 const struct route payment_writes[] = {
-    {"POST", "/v1/claims/{provider}/{quarter}/payments", ROLE_ADMIN, post_payment},
+    {"POST", "/v1/claims/{provider}/{quarter}/payments", ROLE_ADMIN, post_payment,
+     .has_dry_run = true},
     {"POST", "/v1/payments/{payment}/reverse", ROLE_ADMIN, post_reversal},
     {0},
 };

@@ -30,6 +30,7 @@
     NOUN(import, "Spreadsheets")                                                                   \
     NOUN(usage, "Usage")                                                                           \
     NOUN(oversight, "Oversight")                                                                   \
+    NOUN(charge, "Charges")                                                                        \
     NOUN(document, "Statements and claims")                                                        \
     NOUN(correction, "Flags, disputes and refunds")                                                \
     NOUN(month, "Months")                                                                          \

@@ -41,8 +41,9 @@ export const ROUTES = [
   { path: '/team', view: 'team', roles: ['manager'], menu: ['Work', 'Team'] },
   { path: '/statements', view: 'statements', roles: [...JOB_READERS, 'provider'], menu: ['Money', 'Statements'] },
   { path: '/statements/:period/:tenant/:provider', view: 'statement', roles: [...JOB_READERS, 'provider'] },
-  { path: '/disputes', view: 'disputes', roles: JOB_READERS, menu: ['Money', 'Disputes'] },
-  { path: '/disputes/:id', view: 'dispute', roles: JOB_READERS },
+  { path: '/charges', view: 'charges', roles: [...JOB_READERS, 'provider'], menu: ['Money', 'Charges'] },
+  { path: '/disputes', view: 'disputes', roles: [...JOB_READERS, 'provider'], menu: ['Money', 'Disputes'] },
+  { path: '/disputes/:id', view: 'dispute', roles: [...JOB_READERS, 'provider'] },
   { path: '/notices', view: 'notices', roles: [...JOB_READERS, 'provider'], menu: ['You', 'Notices'] },
 
   // Administration
@@ -54,7 +55,7 @@ export const ROUTES = [
   { path: '/providers/:id', view: 'provider', roles: OVERSEERS },
   { path: '/rates', view: 'rates', roles: OVERSEERS, menu: ['Programme', 'Rates'] },
   { path: '/policy', view: 'policy', roles: OVERSEERS, menu: ['Programme', 'Policy'] },
-  { path: '/flags', view: 'flags', roles: OVERSEERS, menu: ['Money', 'Flags'] },
+  { path: '/flags', view: 'flags', roles: [...OVERSEERS, 'provider'], menu: ['Money', 'Flags'] },
   { path: '/months', view: 'months', roles: OVERSEERS, menu: ['Money', 'Months'] },
 
   // Registrations and applications

@@ -1,5 +1,6 @@
-/* Flags, disputes and months. A provider sees its own flags, and a tenant its own disputes. */
+/* Flags, disputes and months. A provider sees its own flags, and each side its own disputes. */
 #include "books/charges/months.h"
+#include "books/corrections/dispute.h"
 #include "books/corrections/flags.h"
 #include "common/timestamp.h"
 #include "daemon/reads/query.h"
@@ -20,25 +21,55 @@ static int list_flags(struct request *req)
     return reply_page(req, &flags, &page) < 0 ? -1 : reply_edit_items(req, flag_add_cost);
 }
 
+static int get_flag(struct request *req)
+{
+    if (READ_QUERY(req) < 0)
+        return -1;
+    struct selection flag =
+        select_key(req->tx, &flag_view, db_int(numbered_id_parse('f', req->params[0])));
+    select_where(&flag, "f.provider = ?", db_text(req->actor.provider));
+    json_auto_t *row = select_one(&flag);
+    if (!row)
+        return not_found(&req->err, "", "flag", req->params[0]);
+    return flag_add_cost(req, row) < 0 ? -1 : reply(req, 200, json_incref(row));
+}
+
+static const struct view *disputes_for(const struct actor *actor)
+{
+    return actor->provider ? &provider_dispute_view : &dispute_view;
+}
+
+static void select_against(struct selection *disputes, const char *provider)
+{
+    select_where(
+        disputes,
+        "EXISTS (SELECT 1 FROM disputed_providers dp WHERE dp.id = disputes.id AND provider = ?)",
+        db_text(provider));
+}
+
 static int list_disputes(struct request *req)
 {
     static const char *const states[] = {"open", "upheld", "rejected", NULL};
     struct page page = {0};
-    const char *state = NULL, *tenant = NULL, *job = NULL, *reservation = NULL;
+    const char *state = NULL, *tenant = NULL, *job_id = NULL, *reservation = NULL, *provider = NULL;
+    int64_t job;
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_choice("state", &state, states)),
-                   optional(field_id("tenant", &tenant)), optional(field_id("job", &job)),
-                   optional(field_id("reservation", &reservation))) < 0)
+                   optional(field_id("tenant", &tenant)), optional(field_id("job", &job_id)),
+                   optional(field_id("reservation", &reservation)),
+                   optional(field_id("provider", &provider))) < 0 ||
+        read_job_filter(req, job_id, &job) < 0)
         return -1;
-    int64_t job_number = job ? numbered_id_parse('j', job) : NONE;
-    if (job && job_number == NONE)
-        return fail_field(&req->err, "job", "`job` must be the id of a job, such as j17.");
+    /* That one of its disputes is against another too is nothing for a provider to learn. */
+    if (req->actor.provider && provider && !text_equal(provider, req->actor.provider))
+        return reply_items(req, json_array(), NULL);
 
-    struct selection disputes = select_from(req->tx, &dispute_view);
-    select_of_tenant(req, &disputes, tenant);
-    select_along(&disputes, "job", db_int(job_number));
+    struct selection disputes = select_from(req->tx, disputes_for(&req->actor));
+    select_of_party(req, &disputes, tenant);
+    select_along(&disputes, "job", db_int(job));
     select_along(&disputes, "reservation", db_text(reservation));
     select_along(&disputes, "state", db_text(state));
-    return reply_page(req, &disputes, &page);
+    select_against(&disputes, provider);
+    return reply_page(req, &disputes, &page) < 0 ? -1 : reply_edit_items(req, dispute_complete_row);
 }
 
 static int get_dispute(struct request *req)
@@ -46,12 +77,15 @@ static int get_dispute(struct request *req)
     if (READ_QUERY(req) < 0)
         return -1;
     int64_t id = numbered_id_parse('d', req->params[0]);
-    struct selection disputes = select_from(req->tx, &dispute_view);
-    select_reached_tenants(&disputes, &req->actor, "tenant");
-    select_where(&disputes, "id = ?", db_int(id));
-    if (id == NONE || !select_text(&disputes, &req->reply))
+    struct selection dispute = select_key(req->tx, disputes_for(&req->actor), db_int(id));
+    if (req->actor.provider)
+        select_against(&dispute, req->actor.provider);
+    else
+        select_reached_tenants(&dispute, &req->actor, "tenant");
+    json_auto_t *row = select_one(&dispute);
+    if (!row)
         return not_found(&req->err, "", "dispute", req->params[0]);
-    return 0;
+    return dispute_complete_row(req, row) < 0 ? -1 : reply(req, 200, json_incref(row));
 }
 
 static int list_months(struct request *req)
@@ -70,8 +104,9 @@ static int list_months(struct request *req)
 
 const struct route correction_reads[] = {
     {"GET", "/v1/flags", ROLES_OVERSIGHT | ROLE_PROVIDER, list_flags},
-    {"GET", "/v1/disputes", ROLES_OVERSIGHT | ROLES_TENANT, list_disputes},
-    {"GET", "/v1/disputes/{dispute}", ROLES_OVERSIGHT | ROLES_TENANT, get_dispute},
+    {"GET", "/v1/flags/{flag}", ROLES_OVERSIGHT | ROLE_PROVIDER, get_flag},
+    {"GET", "/v1/disputes", ROLES_OVERSIGHT | ROLES_TENANT | ROLE_PROVIDER, list_disputes},
+    {"GET", "/v1/disputes/{dispute}", ROLES_OVERSIGHT | ROLES_TENANT | ROLE_PROVIDER, get_dispute},
     {"GET", "/v1/months", ROLES_USERS, list_months},
     {0},
 };

@@ -23,13 +23,20 @@ static int list_statements(struct request *req)
 
 static int list_claims(struct request *req)
 {
+    static const char *const states[] = {"open", "due", "paid", "provider_owes", NULL};
     struct page page = {0};
-    const char *provider = NULL;
-    if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("provider", &provider))) < 0)
+    const char *provider = NULL, *state = NULL;
+    if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("provider", &provider)),
+                   optional(field_choice("state", &state, states))) < 0)
         return -1;
     struct selection claims = select_from(req->tx, &claim_view);
     select_along(&claims, "c.provider", db_text(req->actor.provider));
     select_along(&claims, "c.provider", db_text(provider));
+    select_where(&claims,
+                 "? = CASE WHEN NOT EXISTS (SELECT 1 FROM months WHERE period >= c.quarter + 2)"
+                 " THEN 'open' WHEN c.subsidy < 0 THEN 'provider_owes'"
+                 " WHEN c.subsidy > c.paid + c.deductions THEN 'due' ELSE 'paid' END",
+                 db_text(state));
     return reply_page(req, &claims, &page);
 }
 
@@ -40,8 +47,11 @@ static int read_format(struct request *req, const char **format)
     return READ_QUERY(req, optional(field_choice("format", format, formats)));
 }
 
+/* A read that only checks what a write's signer saw has no key, and needs none. */
 static int add_checkpoint(struct request *req, json_t *document)
 {
+    if (!req->read->ledger_key)
+        return 0;
     int64_t size = json_get_integer(document, "ledger_size");
     const char *note = proofs_checkpoint_at(req->read, size, &req->err);
     return note ? json_object_set_new(document, "checkpoint", json_string(note)) : -1;

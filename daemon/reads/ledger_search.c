@@ -58,8 +58,10 @@ static int search_ledger(struct request *req)
         DB_QUERY(tx,
                  "SELECT entry, line FROM ledger WHERE entry >= ?1 AND entry < ?2"
                  " AND (?3 IS NULL OR instr(substr(line, 1, 96), ',\"type\":\"' || ?3 || '\"'))"
-                 " AND (?4 IS NULL OR instr(lower(line), lower(?4))) ORDER BY entry DESC",
-                 db_int(from), db_int(before), db_text(type), db_text(search));
+                 " AND (?4 IS NULL OR instr(lower(line), lower(?4)) OR instr(line, ?5))"
+                 " ORDER BY entry DESC",
+                 db_int(from), db_int(before), db_text(type), db_text(search),
+                 db_text(search ? search_as_amount(tx->arena, search) : NULL));
     json_t *items = json_array();
     while ((int64_t)json_array_size(items) < page_limit(&page) &&
            DB_NEXT(&rows, into_int(&entry), into_text(&line))) {

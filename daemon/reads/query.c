@@ -8,6 +8,7 @@ route_table read_routes = {
     award_reads,
     capacity_reads,
     cluster_reads,
+    charge_reads,
     document_reads,
     correction_reads,
     estimate_reads,
@@ -44,6 +45,14 @@ int read_run(struct read *read, const char *key)
     req->read = read;
     req->status = 200;
     return req->route->handler(req);
+}
+
+int read_job_filter(struct request *req, const char *id, int64_t *job)
+{
+    *job = id ? numbered_id_parse('j', id) : NONE;
+    if (id && *job == NONE)
+        return fail_field(&req->err, "job", "`job` must be the id of a job, such as j17.");
+    return 0;
 }
 
 void select_of_tenant(struct request *req, struct selection *selection, const char *tenant)

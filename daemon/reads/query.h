@@ -8,6 +8,7 @@ extern const struct route application_reads[];
 extern const struct route award_reads[];
 extern const struct route capacity_reads[];
 extern const struct route cluster_reads[];
+extern const struct route charge_reads[];
 extern const struct route document_reads[];
 extern const struct route correction_reads[];
 extern const struct route estimate_reads[];
@@ -54,6 +55,9 @@ static inline int64_t page_limit(const struct page *page)
 {
     return page->limit ? page->limit : PAGE_LIMIT;
 }
+
+/* The number of the job that the query's `job` names, or NONE if that is NULL. */
+int read_job_filter(struct request *req, const char *id, int64_t *job);
 
 /* Keeps the rows of the tenants that the actor reaches and, unless it is NULL, of `tenant` alone.
  */

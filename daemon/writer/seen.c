@@ -11,7 +11,7 @@ static const char *const seeable[] = {
     "/v1/applications/{application}",
     "/v1/claims/{provider}/{quarter}",
     "/v1/disputes/{dispute}",
-    "/v1/flags",
+    "/v1/flags/{flag}",
     "/v1/funds/{fund}",
     "/v1/jobs/{job}",
     "/v1/policy",

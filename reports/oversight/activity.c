@@ -102,28 +102,38 @@ static json_t *list_to_json(const struct tally *tally)
     return list;
 }
 
-static json_t *tenant_to_json(struct tx *tx, const struct part *part)
+static json_t *cost_to_json(struct amounts sum)
 {
-    const struct amounts *sum = &part->amounts;
-    const char *name = "";
-    DB_GET(tx, "SELECT name FROM tenants WHERE id = ?1", db_text(part->id), into_text(&name));
-    return json_pack("{ss ss sI ss ss ss}", "id", part->id, "name", name, "gpu_seconds",
-                     (json_int_t)sum->gpu_s, "gross", money_text(sum->gross).s, "subsidy",
-                     money_text(sum->subsidy).s, "payable",
-                     money_text(sum->gross - sum->subsidy).s);
+    return json_pack("{sI ss ss ss}", "gpu_seconds", (json_int_t)sum.gpu_s, "gross",
+                     money_text(sum.gross).s, "subsidy", money_text(sum.subsidy).s, "payable",
+                     money_text(sum.gross - sum.subsidy).s);
 }
 
-static json_t *tenants_to_json(struct tx *tx, const struct activity *a)
+static json_t *tenant_to_json(struct tx *tx, const struct part *part)
+{
+    const char *name = "";
+    DB_GET(tx, "SELECT name FROM tenants WHERE id = ?1", db_text(part->id), into_text(&name));
+    json_t *tenant = json_pack("{ss ss}", "id", part->id, "name", name);
+    json_object_update_new(tenant, cost_to_json(part->amounts));
+    return tenant;
+}
+
+/* The largest and the others add up to the total. */
+static json_t *costs_to_json(struct tx *tx, const struct activity *a)
 {
     parts_auto parts = a->scope.provider || a->scope.model
                            ? parts_read_within(tx, &a->scope, a->scope.provider, a->scope.model)
                            : parts_read(tx, &a->scope);
     parts_order_by_gross(&parts.organisations);
     json_t *tenants = json_array();
-    for (const struct part *part = parts.organisations;
-         part && json_array_size(tenants) < TENANTS_SHOWN; part = part->hh.next)
-        json_array_append_new(tenants, tenant_to_json(tx, part));
-    return tenants;
+    struct amounts others = {0};
+    for (const struct part *part = parts.organisations; part; part = part->hh.next)
+        if (json_array_size(tenants) < TENANTS_SHOWN)
+            json_array_append_new(tenants, tenant_to_json(tx, part));
+        else
+            amounts_add(&others, part->amounts);
+    return json_pack("{so so so}", "tenants", tenants, "other_tenants", cost_to_json(others),
+                     "all_tenants", cost_to_json(parts.total));
 }
 
 json_t *activity_report(struct tx *tx, const struct report_scope *scope)
@@ -134,8 +144,10 @@ json_t *activity_report(struct tx *tx, const struct report_scope *scope)
         count_fleet(tx, &a);
         count_work(tx, &a);
     }
-    return json_pack("{ss ss so so so so so}", "from", period_text(a.scope.from).s, "to",
-                     period_text(a.scope.to).s, "total", tally_to_json(&a.total), "days",
-                     days_to_json(&a), "models", list_to_json(a.models), "providers",
-                     list_to_json(a.providers), "tenants", tenants_to_json(tx, &a));
+    json_t *report = json_pack("{ss ss so so so so}", "from", period_text(a.scope.from).s, "to",
+                               period_text(a.scope.to).s, "total", tally_to_json(&a.total), "days",
+                               days_to_json(&a), "models", list_to_json(a.models), "providers",
+                               list_to_json(a.providers));
+    json_object_update_new(report, costs_to_json(tx, &a));
+    return report;
 }

@@ -1,5 +1,7 @@
 /* Flags, disputes and refunds: the ways in which a charge is added to or given back. */
-#include "client/cli/command.h"
+#include "api/json/get.h"
+#include "client/cli/input/ask.h"
+#include "client/cli/output/show.h"
 
 static const struct column flag_columns[] = {
     {"Flag", "id"},
@@ -9,16 +11,32 @@ static const struct column flag_columns[] = {
     {"Attempt", "attempt"},
     {"Tenant", "tenant"},
     {"Provider", "provider"},
+    {"Claimed", "claimed_seconds", CELL_DURATION, .detail = true},
+    {"Accepted", "accepted_seconds", CELL_DURATION},
+    {"Dismissed", "dismissed_seconds", CELL_DURATION},
     {"Open", "seconds", CELL_DURATION},
     {"GPU-hours", "gpu_seconds", CELL_GPU_HOURS},
     {"Gross", "gross", CELL_MONEY},
     {"Subsidy", "subsidy", CELL_MONEY},
     {"Also elsewhere", "also_elsewhere"},
-    {"Accepted", "accepted_seconds", CELL_DURATION, .detail = true},
-    {"Dismissed", "dismissed_seconds", CELL_DURATION, .detail = true},
     {"Last reason", "reason"},
     {0},
 };
+
+static void word_flag(const struct cli *cli, json_t *flag)
+{
+    (void)cli;
+    if (text_equal(json_get_text(flag, "state"), "accepted") &&
+        json_get_integer(flag, "dismissed_seconds") > 0)
+        json_object_set_new(flag, "state", json_string("partly accepted"));
+}
+
+static void show_flag(const struct cli *cli, const json_t *result)
+{
+    json_auto_t *flag = json_deep_copy(result);
+    word_flag(cli, flag);
+    show_record(&cli->notation, flag_columns, flag);
+}
 
 static const struct column dispute_columns[] = {
     {"Dispute", "id"},
@@ -27,7 +45,12 @@ static const struct column dispute_columns[] = {
     {"Job", "job"},
     {"Reservation", "reservation", .detail = true},
     {"Charge", "charge"},
+    {"Providers", "providers", .detail = true},
     {"Month", "period", .detail = true},
+    {"GPU-hours in dispute", "gpu_seconds", CELL_GPU_HOURS, .detail = true},
+    {"Gross in dispute", "gross", CELL_MONEY},
+    {"Subsidy in dispute", "subsidy", CELL_MONEY, .detail = true},
+    {"Payable in dispute", "payable", CELL_MONEY, .detail = true},
     {"Opened", "opened_at", CELL_TIME},
     {"Opened by", "opened_by", .detail = true},
     {"Reason", "reason"},
@@ -35,7 +58,7 @@ static const struct column dispute_columns[] = {
     {"Decided by", "decided_by", .detail = true},
     {"Answer", "answer", .detail = true},
     {"GPU-hours refunded", "refunded_gpu_seconds", CELL_GPU_HOURS, .detail = true},
-    {"Gross refunded", "refunded_gross", CELL_MONEY, .detail = true},
+    {"Gross refunded", "refunded_gross", CELL_MONEY},
     {"Of that, subsidy", "refunded_subsidy", CELL_MONEY, .detail = true},
     {"Of that, payable", "refunded_payable", CELL_MONEY, .detail = true},
     {0},
@@ -52,7 +75,8 @@ static const struct column dispute_columns[] = {
     {"--gpu-time", VALUE_DURATION, "gpu_seconds", "refund this much GPU time: 2h is 2 GPU-hours"}, \
     {"--amount", VALUE_MONEY, "amount", "or this much of the gross, subsidy included"},            \
     {"--whole", VALUE_FLAG, "whole", "or all that stands charged"},                                \
-    {"--attempt ATTEMPT", VALUE_TEXT, "attempt", "only from this attempt, and so its provider"}
+    {"--attempt ATTEMPT", VALUE_TEXT, "attempt", "only from this attempt, and so its provider"},  \
+    YES_OPTION
 // clang-format on
 
 const struct command correction_commands[] = {
@@ -67,6 +91,15 @@ const struct command correction_commands[] = {
                            SEARCH_OPTION, ORDER_OPTION),
         .empty = "No flags found. Those that are decided show with --state all.",
         .columns = flag_columns,
+        .each = word_flag,
+    },
+    {
+        "flag show",
+        "Show a flag, and how each part of it was decided",
+        "gpupool flag show f31",
+        .route = "GET /v1/flags/{flag}",
+        .options = OPTIONS(THE_FLAG),
+        .show = show_flag,
     },
     {
         "flag accept",
@@ -95,10 +128,11 @@ const struct command correction_commands[] = {
         "dispute add",
         "Dispute a job's charges, or one charge",
         "gpupool dispute add j17 --reason 'Two of the GPUs never worked.'",
+        "The administrators and the provider see your reason.",
         .route = "POST /v1/disputes",
         .options = OPTIONS({"JOB", VALUE_TEXT, "job", "the job's id"},
                            {"--charge ENTRY", VALUE_INTEGER, "charge",
-                            "or one charge, by its `entry` in `gpupool export usage`"},
+                            "or one charge, by its `entry` in `gpupool charge list`"},
                            REASON),
         .done = "Dispute {id} is open. `gpupool dispute show {id}` will have the answer.",
         .columns = dispute_columns,
@@ -108,12 +142,14 @@ const struct command correction_commands[] = {
         "List disputes",
         "gpupool dispute list --state open",
         .route = "GET /v1/disputes",
-        .options = OPTIONS({"--state STATE", VALUE_TEXT, "state", "open, upheld or rejected"},
-                           {"--tenant TENANT", VALUE_TEXT, "tenant", "only this tenant's"},
-                           {"--job JOB", VALUE_TEXT, "job", "only this job's"},
-                           {"--reservation RESERVATION", VALUE_TEXT, "reservation",
-                            "only this reservation's, and its jobs'"},
-                           SEARCH_OPTION, ORDER_OPTION),
+        .options = OPTIONS(
+            {"--state STATE", VALUE_TEXT, "state", "open, upheld or rejected"},
+            {"--tenant TENANT", VALUE_TEXT, "tenant", "only this tenant's"},
+            {"--provider PROVIDER", VALUE_TEXT, "provider", "only those against this provider"},
+            {"--job JOB", VALUE_TEXT, "job", "only this job's"},
+            {"--reservation RESERVATION", VALUE_TEXT, "reservation",
+             "only this reservation's, and its jobs'"},
+            SEARCH_OPTION, ORDER_OPTION),
         .empty = "No disputes found. A tenant opens one with `gpupool dispute add`.",
         .columns = dispute_columns,
     },
@@ -129,6 +165,7 @@ const struct command correction_commands[] = {
         "dispute uphold",
         "Uphold a dispute, with a refund",
         "gpupool dispute uphold d40 --gpu-time 2h --reason 'The provider confirms the fault.'",
+        "If the job has had its refund already, give --amount 0.",
         .route = "POST /v1/disputes/{dispute}/uphold",
         .options = OPTIONS(THE_DISPUTE, REASON, HOW_MUCH),
         .done = "Dispute {id} is upheld. {refunded_gpu_seconds} GPU-hours are refunded, and "

@@ -1,5 +1,7 @@
 /* Statements, claims with their payments, and funds' years. */
-#include "client/cli/command.h"
+#include "api/json/get.h"
+#include "client/cli/input/ask.h"
+#include "client/cli/output/show.h"
 
 static const struct column statement_lines[] = {
     {"Kind", "kind"},
@@ -28,6 +30,7 @@ static const struct column statement_columns[] = {
     {"Tax on", "tax_on"},
     {"Tax due", "tax", CELL_MONEY},
     {"Total due", "total_due", CELL_MONEY},
+    {"The provider owes", "provider_owes", CELL_MONEY, .detail = true},
     {"Lines", "lines", .rows = statement_lines},
     {0},
 };
@@ -67,6 +70,7 @@ static const struct column claim_columns[] = {
     {"Paid", "paid", CELL_MONEY},
     {"Deductions", "deductions", CELL_MONEY},
     {"Outstanding", "outstanding", CELL_MONEY},
+    {"The provider owes", "provider_owes", CELL_MONEY},
     {"Lines", "lines", .rows = subsidy_lines},
     {"Payments", "payments", .rows = payment_columns},
     {0},
@@ -85,6 +89,31 @@ static const struct column fund_year_columns[] = {
     {"Lines", "lines", .rows = subsidy_lines},
     {0},
 };
+
+/* Refunds can take what is due to a provider below zero. It is then shown as the provider's debt.
+ */
+static void turn_if_owed(json_t *document, const char *field)
+{
+    const char *due = json_get_text_or(document, field, "");
+    if (*due != '-')
+        return;
+    json_object_set_new(document, "provider_owes", json_string(due + 1));
+    json_object_del(document, field);
+}
+
+static void word_claim(const struct cli *cli, json_t *claim)
+{
+    (void)cli;
+    turn_if_owed(claim, "outstanding");
+}
+
+static void show_document(const struct cli *cli, const json_t *result)
+{
+    json_auto_t *document = json_deep_copy(result);
+    turn_if_owed(document, "outstanding");
+    turn_if_owed(document, "total_due");
+    show_record(&cli->notation, cli->command->columns, document);
+}
 
 /* Without --format, the file's name says which. */
 static int save_document(struct cli *cli, json_t **result, struct error *err)
@@ -139,6 +168,7 @@ const struct command document_commands[] = {
         "gpupool statement show 2026-03 lab cloud",
         .route = "GET /v1/statements/{period}/{tenant}/{provider}",
         .options = OPTIONS(STATEMENT_KEYS),
+        .show = show_document,
         .columns = statement_columns,
     },
     {
@@ -155,9 +185,12 @@ const struct command document_commands[] = {
         "List providers' quarterly claims to subsidy",
         "gpupool claim list",
         .route = "GET /v1/claims",
-        .options = OPTIONS({"--provider PROVIDER", VALUE_TEXT, "provider", "only this provider's"},
-                           SEARCH_OPTION, ORDER_OPTION),
+        .options =
+            OPTIONS({"--provider PROVIDER", VALUE_TEXT, "provider", "only this provider's"},
+                    {"--state STATE", VALUE_TEXT, "state", "open, due, paid or provider_owes"},
+                    SEARCH_OPTION, ORDER_OPTION),
         .empty = "No claims: there is one for each quarter in which a provider earns subsidy.",
+        .each = word_claim,
         .columns = claim_columns,
     },
     {
@@ -166,6 +199,7 @@ const struct command document_commands[] = {
         "gpupool claim show cloud 2026-04",
         .route = "GET /v1/claims/{provider}/{quarter}",
         .options = OPTIONS(CLAIM_KEYS),
+        .show = show_document,
         .columns = claim_columns,
     },
     {
@@ -189,7 +223,7 @@ const struct command document_commands[] = {
             {"--reference TEXT", VALUE_TEXT, "reference", "the bank's reference for it", true},
             {"--deductions", VALUE_MONEY, "deductions", "what was withheld besides"},
             {"--deduction-reason TEXT", VALUE_TEXT, "deduction_reason", "and what for"},
-            {"--paid", VALUE_TIME, "paid_at", "when it was paid; by default now"}),
+            {"--paid", VALUE_TIME, "paid_at", "when it was paid; by default now"}, YES_OPTION),
         .done = "Recorded the payment {id}: {amount}, and {deductions} deducted.",
         .columns = payment_columns,
     },

@@ -35,10 +35,12 @@ struct foot {
     const char *label, *field;
 };
 
-static const struct foot no_foot[] = {{0}};
 static const struct foot total_foot[] = {{"Total", "total"}, {0}};
 static const struct foot largest_foot[] = {
     {"These together", "largest_together"}, {"All others", "others"}, {"Total", "total"}, {0}};
+
+static const struct foot tenants_foot[] = {
+    {"All others", "other_tenants"}, {"Total", "all_tenants"}, {0}};
 
 static void show_scope(const struct cli *cli, const json_t *report)
 {
@@ -84,7 +86,10 @@ static void show_activity(const struct cli *cli, const json_t *report)
               COLUMNS({"Largest tenants", "id"}, {"GPU-hours", "gpu_seconds", CELL_GPU_HOURS},
                       {"Gross", "gross", CELL_MONEY}, {"Payable", "payable", CELL_MONEY},
                       {"Subsidy", "subsidy", CELL_MONEY}),
-              no_foot);
+              tenants_foot);
+    puts("\nBusy hours are those that GPUs ran. The hours charged, here and in the export, are "
+         "less\n"
+         "any refunds, and include the idle time of reservations.");
 }
 
 static void show_idle(const struct cli *cli, const json_t *report)

@@ -1,5 +1,6 @@
 /** Charts, by Chart.js, which is fetched only when a page has one. Each has its figures in a table too. */
 
+import { link } from './address.js';
 import { h } from './dom.js';
 import { empty, later } from './layout.js';
 import { table } from './table.js';
@@ -27,6 +28,7 @@ function loadLibrary() {
  * @property {string} name What it shows, in a few words.
  * @property {'line' | 'area' | 'bar' | 'rows'} type Areas and bars are stacked; rows are bars on their side.
  * @property {string[]} labels
+ * @property {(string | undefined)[]} [addresses] For each label, of the rows that make up its figures.
  * @property {{ label: string, values: (number | null)[], colour?: string, dashed?: boolean }[]} series
  * @property {(value: number) => string} format
  * @property {string} [empty]
@@ -83,12 +85,12 @@ function configuration({ type, labels, series, format }) {
 
 /** @param {Chart} options */
 export function chart(options) {
-  const { name, labels, series, format } = options;
+  const { name, labels, addresses = [], series, format } = options;
   if (!series.some(({ values }) => values.some(Boolean))) return empty(options.empty ?? 'Nothing to show yet.');
   const figures = table(
     name,
     [
-      { label: name, cell: ({ index }) => labels[index] },
+      { label: name, cell: ({ index }) => (addresses[index] ? link(addresses[index], labels[index]) : labels[index]) },
       ...series.map(({ label, values }) => ({
         label,
         numeric: true,

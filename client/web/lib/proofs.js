@@ -31,8 +31,8 @@ async function isSigned(publicKey, signature, text) {
  * @param {string} ledgerKey
  */
 async function openCheckpoint(note, ledgerKey) {
-  const [, name, key] = /^([^+]+)\+[0-9a-f]{8}\+(.+)$/.exec(ledgerKey) ?? [];
-  if (!name) throw new Error('That is not a ledger key. It looks like NAME+ID+KEY.');
+  const [, name, id, key] = /^([^+]+)\+([0-9a-f]{8})\+(A[\w+/]{43})$/.exec(ledgerKey) ?? [];
+  if (!name) throw new Error('That is not a whole ledger key. It looks like NAME+ID+KEY. Copy all of it again.');
   const [text, signatures = ''] = note.split('\n\n');
   const [origin, size, root] = text.split('\n');
   const signature = signatures
@@ -42,6 +42,7 @@ async function openCheckpoint(note, ledgerKey) {
   if (
     origin !== name ||
     !signature ||
+    new DataView(fromBase64(signature).buffer).getUint32(0) !== parseInt(id, 16) ||
     !(await isSigned(fromBase64(key).slice(1), fromBase64(signature).slice(4), `${text}\n`))
   ) {
     throw new Error('The checkpoint is not signed by this ledger key.');

@@ -1,11 +1,15 @@
 /** The charts of GET /v1/reports/activity. */
 
+import { link } from '../lib/address.js';
+import { path } from '../lib/api.js';
 import { chart } from '../lib/chart.js';
 import { count, date, duration, percent } from '../lib/format.js';
 import { card, columns, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
+import { chargesAddress, chargesLink } from './charges.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
+/** @typedef {import('../lib/api.js').Query} Query */
 
 const NO_TELEMETRY = 'No agent has sent measurements in these months.';
 
@@ -22,9 +26,9 @@ const inUnits = (value, unit) => (value === null ? null : value / unit);
  * @param {string} name
  * @param {'bar' | 'rows'} type
  * @param {Json[]} rows
- * @param {string[]} labels
+ * @param {{ labels?: string[], addresses?: (string | undefined)[] }} options
  */
-function gpuTime(name, type, rows, labels = rows.map(({ id }) => id)) {
+function gpuTime(name, type, rows, { labels = rows.map(({ id }) => id), addresses }) {
   const hoursOf = (/** @type {string} */ field) => rows.map((row) => row[field] / 3600);
   const series = [
     { label: 'Busy', values: hoursOf('busy_gpu_seconds') },
@@ -32,7 +36,7 @@ function gpuTime(name, type, rows, labels = rows.map(({ id }) => id)) {
     { label: 'Down', values: hoursOf('down_gpu_seconds'), colour: '#d55e00' },
   ];
   const empty = 'No provider had GPUs in the pool in these months.';
-  return card(name, chart({ name, type, labels, series, format: (value) => count(value, 1), empty }));
+  return card(name, chart({ name, type, labels, addresses, series, format: (value) => count(value, 1), empty }));
 }
 
 /**
@@ -47,30 +51,59 @@ function daily(name, days, figures, format, empty) {
   return card(name, chart({ name, type: 'bar', labels: dayLabels(days), series, format, empty }));
 }
 
-/** @param {Json} total */
-function headline(total) {
+/**
+ * @param {Json} total
+ * @param {Query} scope
+ */
+function headline(total, scope) {
   const { busy_gpu_seconds: busy, idle_gpu_seconds: idle, down_gpu_seconds: down, attempts } = total;
   const all = busy + idle + down;
   return stats([
-    { label: 'GPUs busy', value: percent(share(busy, all)), hint: `${count(busy / 3600)} GPU-hours` },
-    { label: 'GPUs down', value: percent(share(down, all)), hint: `${count(down / 3600)} GPU-hours` },
-    { label: 'Mean queue time', value: duration(total.mean_queue_seconds) },
+    {
+      label: 'GPUs busy',
+      value: percent(share(busy, all)),
+      hint: chargesLink(scope, `${count(busy / 3600)} GPU-hours`),
+    },
+    {
+      label: 'GPUs down',
+      value: percent(share(down, all)),
+      hint: link(
+        scope.provider ? path`/providers/${String(scope.provider)}` : '/providers',
+        `${count(down / 3600)} GPU-hours`,
+      ),
+    },
+    {
+      label: 'Mean queue time',
+      value: duration(total.mean_queue_seconds),
+      hint: link('/jobs?state=queued', 'Jobs that wait now'),
+    },
     {
       label: 'Failure rate',
       value: percent(share(total.attempts_failed + total.attempts_dropped, attempts)),
-      hint: `of ${count(attempts)} ${attempts === 1 ? 'attempt' : 'attempts'}`,
+      hint: [
+        `of ${count(attempts)} ${attempts === 1 ? 'attempt' : 'attempts'}. `,
+        link('/jobs?state=failed', 'Failed jobs'),
+      ],
     },
     { label: 'Duty cycle', value: percent(total.duty_percent), hint: 'of the time measured' },
   ]);
 }
 
-/** @param {Json} report */
-export function activity({ total, days, models, providers }) {
+/**
+ * @param {Json} report
+ * @param {Query} scope Its months, model and provider.
+ */
+export function activity({ total, days, models, providers }, scope) {
+  /** @type {(filter: string, rows: Json[]) => HTMLElement} */
+  const by = (filter, rows) =>
+    gpuTime(`GPU-hours by ${filter}`, 'rows', rows, {
+      addresses: rows.map(({ id }) => chargesAddress({ ...scope, [filter]: id })),
+    });
   const waitUnit = total.mean_queue_seconds > 3600 ? { seconds: 3600, name: 'h' } : { seconds: 60, name: 'min' };
   return [
-    headline(total),
-    gpuTime('GPU-hours by day', 'bar', days, dayLabels(days)),
-    columns(gpuTime('GPU-hours by model', 'rows', models), gpuTime('GPU-hours by provider', 'rows', providers)),
+    headline(total, scope),
+    gpuTime('GPU-hours by day', 'bar', days, { labels: dayLabels(days) }),
+    columns(by('model', models), by('provider', providers)),
     columns(
       daily(
         'Queue time',

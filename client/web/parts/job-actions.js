@@ -7,8 +7,8 @@ import { action, button, dialog } from '../lib/form.js';
 import { count, duration, money, words } from '../lib/format.js';
 import { announce, facts } from '../lib/layout.js';
 import { session } from '../lib/session.js';
-import { refundAction } from './dispute-actions.js';
 import { JOB_PRICE, pricedForm } from './priced-form.js';
+import { disputeJobAction, refundAction } from './dispute-actions.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -76,20 +76,6 @@ function cancelling(job) {
   });
 }
 
-/**
- * @param {string} label
- * @param {Json} subject What is disputed, as far as it is known.
- * @param {import('../lib/fields.js').Field[]} [fields]
- */
-export function disputing(label, subject, fields = []) {
-  return action({
-    label,
-    explain: 'An administrator will decide, and you will get a notice. No money moves until then.',
-    fields: [...fields, { name: 'reason', label: 'What is wrong', type: 'lines', required: true }],
-    run: (values) => post('/v1/disputes', { ...subject, ...values }).then(({ id }) => `The dispute ${id} is open.`),
-  });
-}
-
 /** @param {Json} job */
 export function jobActions(job) {
   const isOwn = answersFor(job);
@@ -97,7 +83,7 @@ export function jobActions(job) {
   return [
     isOwn && goesOn && job.held_until && confirming(job),
     isOwn && goesOn && job.state !== 'queued' && extending(job),
-    isOwn && job.gpu_seconds > 0 && disputing('Dispute its charges', { job: job.id }),
+    isOwn && disputeJobAction(job),
     (isOwn || session.role === 'admin') && goesOn && cancelling(job),
     refundAction(job),
   ];

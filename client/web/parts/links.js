@@ -11,7 +11,7 @@ export function oversees() {
 
 /** @param {string | null} id */
 export function jobLink(id) {
-  return id && link(path`/jobs/${id}`, id);
+  return id && (session.role === 'provider' ? id : link(path`/jobs/${id}`, id));
 }
 
 /** @param {string | null} id */
@@ -21,7 +21,12 @@ export function quotaLink(id) {
 
 /** @param {string | null} id */
 export function reservationLink(id) {
-  return id && link(path`/reservations/${id}`, id);
+  return id && (session.role === 'provider' ? id : link(path`/reservations/${id}`, id));
+}
+
+/** @param {string | null} id */
+export function disputeLink(id) {
+  return id && link(path`/disputes/${id}`, id);
 }
 
 /**

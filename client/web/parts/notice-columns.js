@@ -11,6 +11,7 @@ import { oversees, tenantColumn } from './links.js';
 const PAGES = {
   application: 'applications',
   dispute: 'disputes',
+  flag: 'jobs',
   job: 'jobs',
   quota: 'quotas',
   registration: 'registrations',
@@ -20,6 +21,8 @@ const PAGES = {
 
 /** @param {import('../lib/api.js').Json} notice */
 function subject({ kind, subject: id }) {
+  if (kind === 'flag_raised') return link(path`/flags?state=all&search=${id}`, id);
+  if (kind === 'month_closed') return link(path`/statements?period=${id}`, id);
   const section = PAGES[kind.split('_')[0]];
   const isBarred = section === 'registrations' && session.role === 'member';
   return section && !isBarred ? link(path`/${section}/${id}`, id) : id;

@@ -2,12 +2,12 @@ import { card, page } from '../lib/layout.js';
 import { claimList } from '../parts/claims.js';
 
 /** @type {import('../routes.js').View} */
-export default async function claims() {
+export default async function claims({ query: { provider } }) {
   return page(
-    'Claims',
+    provider ? `Claims of ${provider}` : 'Claims',
     {
       lead: 'The subsidy that the programme owes for each quarter. A claim can be paid once its three months are closed.',
     },
-    card('', claimList()),
+    card('', claimList({ prefix: '', provider })),
   );
 }

@@ -1,10 +1,10 @@
 /** One entry, the signed requests that it comes from, and their proofs. */
 
 import { link } from '../lib/address.js';
-import { Problem, get } from '../lib/api.js';
+import { Problem, get, path } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { form } from '../lib/form.js';
-import { count, hours, money, time, words } from '../lib/format.js';
+import { count, duration, hours, money, time, words } from '../lib/format.js';
 import { card, facts, note, page, verbatim } from '../lib/layout.js';
 import { checkInclusion, checkSignature, covered } from '../lib/proofs.js';
 import { session } from '../lib/session.js';
@@ -12,6 +12,7 @@ import { session } from '../lib/session.js';
 /** @typedef {{ title: string, number: number, line: string, entry: import('../lib/api.js').Json }} Step */
 
 const UNSHOWN = ['entry', 'type', 'salt', 'salt_seed', 'base', 'signature', 'body', 'policy'];
+const LINKED = ['application', 'dispute', 'fund', 'job', 'provider', 'quota', 'reservation', 'tenant', 'user'];
 const BODY_SHOWN_CHARACTERS = 20000;
 
 /**
@@ -46,11 +47,15 @@ async function trail(number) {
  */
 function member(name, value) {
   if (name === 'cause') return ['Cause', link(`/ledger/${value}`, `Entry ${value}`)];
-  if (name === 'job') return ['Job', link(`/jobs/${value}`, value)];
+  if (name === 'charge') return ['Charge', link(`/ledger/${value}`, `Entry ${value}`)];
+  if (LINKED.includes(name) && typeof value === 'string')
+    return [words(name), link(path`/${`${name}s`}/${value}`, value)];
   if (name.endsWith('gpu_seconds')) return [words(name.replace('gpu_seconds', 'GPU-hours')), hours(value)];
+  if (name.endsWith('seconds') && typeof value === 'number')
+    return [words(name.replace('seconds', 'time')), duration(value)];
   if (typeof value === 'object') return [words(name), h('code', {}, JSON.stringify(value))];
   if (
-    /gross|subsidy|payable|rate|budget|bill|demand|reserved|amount/.test(name) &&
+    /gross|subsidy|payable|rate|budget|bill|demand|reserved|amount|deductions/.test(name) &&
     /^-?\d+\.\d\d$/.test(value) &&
     typeof value === 'string'
   )
@@ -77,14 +82,22 @@ function stepCard({ title, number, line, entry }) {
 /** @param {Step[]} steps */
 function proofCard(steps) {
   const verdict = h('div', { role: 'status' });
+  let edits = 0;
+
+  /** A verdict is about the key that was checked, even if that is changed while it is being checked. */
+  function edited() {
+    edits++;
+    fill(verdict);
+  }
 
   /** @param {import('../lib/api.js').Json} values */
   async function run(values) {
     fill(verdict);
+    const checked = edits;
     const findings = [];
     for (const { number, line, entry } of steps) {
       const { size } = await checkInclusion(number, line, values.ledger_key).catch((error) => {
-        throw new Problem({ detail: error.message, field: 'ledger_key' });
+        throw error instanceof Problem ? error : new Problem({ detail: error.message, field: 'ledger_key' });
       });
       const key = entry.type === 'request' && (await checkSignature(entry));
       findings.push(
@@ -97,7 +110,7 @@ function proofCard(steps) {
         ),
       );
     }
-    fill(verdict, note('good', h('strong', {}, 'The proofs hold.'), h('ul', {}, findings)));
+    if (checked === edits) fill(verdict, note('good', h('strong', {}, 'The proofs hold.'), h('ul', {}, findings)));
   }
 
   return card(
@@ -122,6 +135,7 @@ function proofCard(steps) {
       ],
       submit: 'Check',
       run,
+      edited,
     }),
     verdict,
   );

@@ -1,61 +1,79 @@
 /** Time that providers claimed and were not paid for, and deciding it. */
 
-import { path, post } from '../lib/api.js';
+import { path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
 import { duration, money, time, words } from '../lib/format.js';
-import { badge, card, facts, note, page } from '../lib/layout.js';
+import { badge, card, note, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
+import { chargesLink } from '../parts/charges.js';
+import { AMOUNTS, STATE, amountFacts } from '../parts/dispute-actions.js';
 import { REASON, administers } from '../parts/editing.js';
-import { jobLink, tenantLink } from '../parts/links.js';
+import { jobLink, oversees, tenantLink } from '../parts/links.js';
 import { providerLink } from '../parts/users.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
+/** @typedef {import('../lib/writes.js').Sight} Sight */
 
-/** @param {Json} flag */
-function accepting(flag) {
+const SHOWN = [
+  STATE,
+  { name: 'seconds', label: 'Time undecided', type: 'duration' },
+  ...AMOUNTS,
+  { name: 'also_elsewhere', label: 'May be charged twice', type: 'checkbox' },
+];
+
+/** @param {Sight} sight */
+function accepting(sight) {
   /** @type {import('../lib/fields.js').Field[]} */
-  const twice = flag.also_elsewhere ? [{ name: 'charge_twice', label: 'Charge it even so', type: 'checkbox' }] : [];
+  const twice = [{ name: 'charge_twice', label: 'Charge it even so', type: 'checkbox' }];
   return action({
     label: 'Accept',
-    title: `Accept flag ${flag.id}`,
+    title: `Accept flag ${sight.record.id}`,
     kind: 'danger',
-    explain: [
-      h('p', {}, 'The time is charged to the job. Only a refund can give it back.'),
-      facts([
-        ['All the time', duration(flag.seconds)],
-        ['Gross', money(flag.gross)],
-        ['Subsidy', money(flag.subsidy)],
-        ['The tenant pays', money(flag.payable)],
-      ]),
-      flag.also_elsewhere && note('warn', 'The job was queued again, so this may charge the same work twice.'),
+    explain: async () => [
+      h('p', {}, `All ${duration(sight.record.seconds)} would add this to the job. Only a refund can give it back.`),
+      amountFacts(sight.record),
+      sight.record.also_elsewhere && note('warn', 'The job was queued again, so this may charge the same work twice.'),
     ],
-    fields: [
+    fields: async () => [
       { name: 'seconds', label: 'Only this much', type: 'duration', hint: 'Such as 20m. The rest stays open.' },
-      ...twice,
+      ...(sight.record.also_elsewhere ? twice : []),
       REASON,
     ],
-    run: (values) => post(path`/v1/flags/${flag.id}/accept`, values).then(() => 'The time is charged.'),
+    async run(values) {
+      const { seconds: open } = await sendAsSeen('POST', `${sight.target}/accept`, values, { seen: [sight] });
+      return `The job is charged for ${duration(sight.record.seconds - open)} more${open > 0 ? `, and ${duration(open)} stays open` : ''}.`;
+    },
   });
 }
 
-/** @param {Json} flag */
-function dismissing(flag) {
+/** @param {Sight} sight */
+function dismissing(sight) {
   return action({
     label: 'Dismiss',
-    title: `Dismiss flag ${flag.id}`,
+    title: `Dismiss flag ${sight.record.id}`,
     kind: 'danger',
-    explain: `The provider is not paid for these ${duration(flag.seconds)}, and sees your reason. This cannot be undone.`,
+    explain: async () =>
+      `The provider is not paid for these ${duration(sight.record.seconds)}, and sees your reason. This cannot be undone.`,
     fields: [REASON],
-    run: (values) => post(path`/v1/flags/${flag.id}/dismiss`, values).then(() => 'The flag is dismissed.'),
+    async run(values) {
+      await sendAsSeen('POST', `${sight.target}/dismiss`, values, { seen: [sight] });
+      return `The claim to ${duration(sight.record.seconds)} is dismissed.`;
+    },
   });
 }
 
 /** @param {Json} flag */
 function decision(flag) {
-  const isOpen = flag.state === 'open';
+  const { state, accepted_seconds: accepted, dismissed_seconds: dismissed } = flag;
+  const sight = { target: path`/v1/flags/${flag.id}`, record: flag, shown: SHOWN };
   return [
-    isOpen && administers() ? h('div', { class: 'actions' }, accepting(flag), dismissing(flag)) : badge(flag.state),
+    state === 'open' && administers()
+      ? h('div', { class: 'actions' }, accepting(sight), dismissing(sight))
+      : badge(state === 'accepted' && dismissed > 0 ? 'partly_accepted' : state),
+    accepted > 0 && h('p', {}, chargesLink({ job: flag.job, kind: 'accepted' }, `${duration(accepted)} accepted`)),
+    dismissed > 0 && h('p', {}, `${duration(dismissed)} dismissed`),
     flag.reason && h('p', { class: 'hint' }, `${flag.decided_by}: ${flag.reason}`),
   ];
 }
@@ -88,7 +106,9 @@ export default async function flags({ query: { provider } }) {
           },
           { label: 'Job', cell: (flag) => jobLink(flag.job) },
           { label: 'Tenant', cell: (flag) => tenantLink(flag.tenant) },
-          { label: 'Provider', cell: (flag) => providerLink(flag.provider) },
+          ...(oversees()
+            ? [{ label: 'Provider', cell: (/** @type {Json} */ flag) => providerLink(flag.provider) }]
+            : []),
           { label: 'Claimed', numeric: true, cell: (flag) => duration(flag.claimed_seconds) },
           {
             label: 'Undecided',

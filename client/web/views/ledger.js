@@ -6,7 +6,9 @@ import { time, words } from '../lib/format.js';
 import { card, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
 
-const TYPES = 'charge request job placement quota award vote rate tenant user key policy flag timer'.split(' ');
+const TYPES = `application award bids charge cluster dispute dispute_decided flag flag_accepted flag_dismissed fund job
+  job_ended key month_closed payment payment_reversed placement policy provider quota rate registration request
+  reservation restore tenant timer user vote`.split(/\s+/);
 
 /** @type {import('../routes.js').View} */
 export default async function ledger() {

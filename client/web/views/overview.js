@@ -5,6 +5,7 @@ import { get, getAll, path } from '../lib/api.js';
 import { date } from '../lib/format.js';
 import { card, empty, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
+import { attention } from '../parts/attention.js';
 import { balance } from '../parts/balance.js';
 import { burnDown } from '../parts/burn-down.js';
 import { jobColumns } from '../parts/job-list.js';
@@ -35,6 +36,7 @@ export default async function overview() {
   return page(
     tenant.name,
     { actions: current.length > 0 && linkButton('/submit', 'Submit a job', 'primary') },
+    attention(),
     current.length > 0 ? current.map(quotaCard) : noQuota(),
     latest('jobs', jobColumns()),
     latest('notices', noticeColumns()),

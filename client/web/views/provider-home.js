@@ -7,6 +7,7 @@ import { badge, card, page, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
 import { ATTEMPT_COLUMNS } from '../parts/attempts.js';
+import { attention } from '../parts/attention.js';
 import { claimList } from '../parts/claims.js';
 import { latest } from '../parts/latest.js';
 import { noticeColumns } from '../parts/notice-columns.js';
@@ -20,6 +21,7 @@ export default async function providerHome() {
   return page(
     provider.name,
     { lead: [badge(provider.state), provider.ends_at && ` Its term ends on ${date(provider.ends_at)}.`] },
+    attention(),
     stats([
       {
         label: 'Attempts started',

@@ -2,6 +2,7 @@
 
 import { link } from '../lib/address.js';
 import { path } from '../lib/api.js';
+import { h } from '../lib/dom.js';
 import { money, month } from '../lib/format.js';
 import { badge, card, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
@@ -10,7 +11,9 @@ import { tenantColumn } from '../parts/links.js';
 /** @type {import('../routes.js').View} */
 export default async function statements({ query: { tenant, provider, period } }) {
   return page(
-    'Statements',
+    ['Statements', tenant && `of ${tenant}`, provider && `from ${provider}`, period && `for ${month(period)}`]
+      .filter(Boolean)
+      .join(' '),
     { lead: 'What a tenant owes a provider for a month. It can change until the month is closed.' },
     card(
       '',
@@ -28,7 +31,14 @@ export default async function statements({ query: { tenant, provider, period } }
           ...tenantColumn(),
           { label: 'Provider', cell: (row) => row.provider },
           { label: 'State', cell: (row) => badge(row.closed ? 'closed' : 'open') },
-          { label: 'Payable before tax', numeric: true, cell: (row) => money(row.payable) },
+          {
+            label: 'Payable before tax',
+            numeric: true,
+            cell: ({ payable }) => [
+              money(payable),
+              payable.startsWith('-') && h('p', { class: 'hint' }, 'Owed to the tenant'),
+            ],
+          },
         ],
       }),
     ),

@@ -4,27 +4,23 @@ import { get, getAll } from '../lib/api.js';
 import { chart } from '../lib/chart.js';
 import { count, date, hours, money, percent } from '../lib/format.js';
 import { card, columns, empty, page, stats } from '../lib/layout.js';
-import { list, table } from '../lib/table.js';
+import { list } from '../lib/table.js';
+import { chargesLink } from '../parts/charges.js';
 import { chooser, monthsOf, oneOrAll, range, rangeStart } from '../parts/chooser.js';
-import { costChart } from '../parts/cost-chart.js';
+import { costChart, costTable } from '../parts/cost-chart.js';
 import { oversees, quotaLink, tenantLink } from '../parts/links.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
-/** @param {Json} report */
-function largestTenants({ largest, others }) {
+/**
+ * @param {Json} report
+ * @param {import('../lib/api.js').Query} query
+ */
+function largestTenants({ largest, others, total }, query) {
   if (!largest.length) return empty('Nothing was charged in these months.');
-  return table(
-    'Largest tenants',
-    [
-      { label: 'Organisation', cell: (row) => tenantLink(row.id) ?? 'All others' },
-      { label: 'GPU-hours', numeric: true, cell: (row) => hours(row.gpu_seconds) },
-      { label: 'Gross', numeric: true, cell: (row) => money(row.gross) },
-      { label: 'Subsidy', numeric: true, cell: (row) => money(row.subsidy) },
-      { label: 'Share', numeric: true, cell: (row) => percent(row.share_percent) },
-    ],
-    others.gpu_seconds ? [...largest, others] : largest,
-  );
+  return costTable('Largest tenants', { largest, others, total }, query, [
+    { label: 'Share of the subsidy', numeric: true, cell: (row) => percent(row.share_percent) },
+  ]);
 }
 
 /** @param {Json[]} categories */
@@ -60,9 +56,13 @@ function uptakeByQuota(query) {
       { label: 'Tenant', cell: (row) => tenantLink(row.tenant) },
       { label: 'Ends', cell: (row) => date(row.ends_at) },
       { label: 'Hours awarded', numeric: true, cell: (row) => hours(row.awarded_gpu_seconds) },
-      { label: 'Hours used', numeric: true, cell: (row) => hours(row.used_gpu_seconds) },
+      { label: 'Hours used so far', numeric: true, cell: (row) => hours(row.used_gpu_seconds) },
       { label: 'Uptake', numeric: true, cell: (row) => percent(row.used_percent) },
-      { label: 'Subsidy', numeric: true, cell: (row) => money(row.subsidy) },
+      {
+        label: 'Subsidy',
+        numeric: true,
+        cell: (row) => chargesLink({ ...query, award: row.quota }, money(row.subsidy)),
+      },
     ],
   });
 }
@@ -71,22 +71,21 @@ function uptakeByQuota(query) {
 async function report({ months, fund }) {
   const query = { from: rangeStart(months), fund };
   const [spent, uptake] = await Promise.all([get('/v1/reports/subsidy', query), get('/v1/reports/uptake', query)]);
+  /** @type {(filter: string, rows: Json[]) => HTMLElement} */
+  const by = (filter, rows) => costChart(`Charges by ${filter}`, rows, (id) => ({ ...query, [filter]: id }));
   return [
     stats([
-      { label: 'Subsidy', value: money(spent.total.subsidy), hint: monthsOf(spent) },
-      { label: 'Payable by tenants', value: money(spent.total.payable) },
-      { label: 'GPU-hours', value: hours(spent.total.gpu_seconds) },
+      { label: 'Subsidy', value: chargesLink(query, money(spent.total.subsidy)), hint: monthsOf(spent) },
+      { label: 'Payable by tenants', value: chargesLink(query, money(spent.total.payable)) },
+      { label: 'GPU-hours', value: chargesLink(query, hours(spent.total.gpu_seconds)) },
       { label: 'Uptake', value: percent(uptake.total.used_percent), hint: 'of the hours awarded' },
     ]),
     columns(
-      card('By category', costChart('Charges by category', spent.categories)),
+      card('By category', by('category', spent.categories)),
       card('GPU-hours awarded and used', uptakeChart(uptake.categories)),
     ),
-    columns(
-      card('By region', costChart('Charges by region', spent.regions)),
-      card('By provider', costChart('Charges by provider', spent.providers)),
-    ),
-    card('Largest tenants', largestTenants(spent)),
+    columns(card('By region', by('region', spent.regions)), card('By provider', by('provider', spent.providers))),
+    card('Largest tenants', largestTenants(spent, query)),
     card('Uptake by quota', uptakeByQuota(query)),
   ];
 }

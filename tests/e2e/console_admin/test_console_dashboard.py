@@ -48,7 +48,7 @@ def test_an_administrator_sees_what_waits_and_narrows_the_charts(admin, used, br
 def test_a_fund_is_made_and_changed(pool, admin, browser):
     browser.sign_in(admin)
     browser.open("/")
-    browser.see("No flag, dispute, approval or month is waiting.", "No provider had GPUs")
+    browser.see("Nothing is waiting.", "No provider had GPUs")
     browser.click("Funds")
     browser.click("Make a fund")
     browser.fill({"Id": "mission", "Budget": "5,00,00,000"})

@@ -155,3 +155,19 @@ def test_a_running_reservation_keeps_what_its_jobs_hold(pool, admin, cloud, mana
     admin.post(f"{flag}/accept", reason="Yes", seconds=HOUR)
     assert pick(pool.quota(), "used_gpu_seconds", "held_gpu_seconds", "subsidy_held") == (
         2 * HOUR, 718 * HOUR, "28720.00")
+
+
+def test_a_flag_is_decided_as_it_was_seen_and_shows_both_parts(pool, admin, cloud, member):
+    cloud.report(cloud.start(job := member.submit()), HOUR + 1800, "timed_out")
+    [flag] = admin.list("/v1/flags")
+    target = f"/v1/flags/{flag['id']}"
+    seen = {target: admin.get(target)}
+    admin.post(f"{target}/accept", seconds=600, reason="It was saving.", seen=seen)
+    with pool.unchanged(), refused(409, "changed"):
+        admin.post(f"{target}/dismiss", reason="No", seen=seen)
+    admin.post(f"{target}/dismiss", reason="Not the rest.")
+
+    for command in ("list", "--state", "all"), ("show", flag["id"]):
+        said = pool.cli("flag", *command, user=cloud).stdout
+        assert all(part in said for part in ("partly accepted", "10m", "20m")), said
+    assert [attempt["seconds"] for attempt in pool.job(job)["attempts"]] == [HOUR + 600]

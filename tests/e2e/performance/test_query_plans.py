@@ -58,6 +58,8 @@ VALUES = {
     "reservation": "spring", "scaling": 1, "search": "a", "since": "n1", "size": 9, "start": 1,
     "subject": "j1", "subsidy_percent": 40, "tenant": "lab", "to": "2026-03", "tokens": "1B",
     "type": "charge", "user": "lab-member", "version": 1, "wait": 0, "year": "2025",
+    "award": "lab-grant", "category": "academic", "organisation": "lab", "rate": "153",
+    "used_in": "2026-03",
 }
 
 
@@ -82,7 +84,7 @@ def stock(pool):
     attempt = cloud.start(member.submit())
     pool.advance(60)
     ids = {"job": job["id"], "application": application["id"], "attempt": attempt["id"],
-           "seal": attempt["seal"],
+           "seal": attempt["seal"], "flag": pool.admin.ids("/v1/flags")[0],
            "dispute": member.post("/v1/disputes", job=job["id"], reason="It hung.")["id"]}
     reviewer = pool.add_user("reviewer", "reviewer")
     pool.add_tenant("rival")

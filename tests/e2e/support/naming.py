@@ -15,10 +15,12 @@ from support.signing import Key
 CONFINED_ROLES = {"manager", "member", "provider", "applicant", "invited", "stranger"}
 
 # What a field names, where that is not the kind of Party.ids of the same name.
-KINDS = {"parent": "tenant", "subject": "ended_job", "search": "tenant"}
+KINDS = {"parent": "tenant", "subject": "ended_job", "search": "tenant",
+         "organisation": "tenant", "award": "quota", "entry": "charge"}
 
 # Fields that name nothing of any party.
 NEUTRAL = set("""
+    from rate to unfunded used_in
     after allow_unsubsidised amount array awaiting_me busy_percent_seconds by category
     chooses_nodes command data description dry_run ends_at env exit_code expires_at extendable
     fabric facts features format fund gpu_hours gpus grounds hours idle_seconds image instance_type
@@ -121,7 +123,7 @@ def unused_id(kind):
         return Key().public
     forms = {"job": f"j{number}", "attempt": f"a{number}", "application": f"p{number}",
              "dispute": f"d{number}", "charge": number, "secret": f"NONE_{number}",
-             "evidence": f"{number:064}"}
+             "flag": f"f{number}", "evidence": f"{number:064}"}
     return forms.get(kind.rpartition("_")[2], f"none-{number}")
 
 

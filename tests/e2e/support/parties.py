@@ -89,6 +89,7 @@ class Party:
 
         overrun = agent.start(manager.submit(seconds=60, command=[name], **own), ids["cluster"])
         assert agent.report(overrun, 200, "timed_out") == "flagged"
+        ids["flag"] = agent.ids("/v1/flags")[0]
         ids["charge"] = int(manager.export(tenant=name)[0]["entry"])
         ids["ended_job"] = agent.run(manager.submit(**own), 60, cluster=ids["cluster"])["id"]
 

@@ -14,7 +14,7 @@ FEW = {
     "job", "attempt", "application", "claim", "award", "hash", "job_group", "ancestor",
     "keys.user", "secrets.user", "users.tenant", "lineage.tenant", "evidence.tenant",
     "identities.tenant", "open_gpus.tenant", "reservation_months.reservation",
-    "charges.reservation", "rates.instance_type",
+    "charges.reservation", "disputed_providers.id", "rates.instance_type",
 }
 # A tenant's month has few rows, and a provider's day.
 FEW_TOGETHER = [{"tenant", "period"}, {"provider", "day"}]
