@@ -37,7 +37,7 @@
     " 'model', model, 'nodes', json(nodes), 'assigned_at', timestamp(assigned_at),"                \
     " 'started_at', timestamp(started_at), 'closed_at', timestamp(closed_at),"                     \
     " 'seconds', charged_s +"                                                                      \
-    "  (SELECT coalesce(sum(accepted_s), 0) FROM flags WHERE attempt = attempt_id),"               \
+    "  (SELECT coalesce(sum(accepted_s), 0) FROM flags WHERE attempt = shown.id),"                 \
     " 'outcome', outcome, 'exit_code', exit_code,"                                                 \
     " 'stop_reason', stop_reason"
 
@@ -55,7 +55,7 @@ const struct view job_detail_view = {
     .key_is_number = true,
     .row = "json_object(" JOB_FIELDS
            ", 'attempts', json((SELECT json_group_array(json_object(" ATTEMPT_FIELDS "))"
-           " FROM (SELECT *, id AS attempt_id FROM attempts WHERE job = jobs.id ORDER BY id))))",
+           " FROM (SELECT * FROM attempts WHERE job = jobs.id ORDER BY id) shown)))",
     .from = JOB_TABLES,
 };
 
@@ -67,7 +67,7 @@ const struct view attempt_view = {
     .searched = {"'a' || id", "'j' || job", "tenant", "cluster"},
     .row = "json_object(" ATTEMPT_FIELDS ", 'job', 'j' || job, 'tenant', tenant, 'gpus', gpus,"
            " 'instance_type', instance_type, 'instances', instances, 'rate', money(rate))",
-    .from = "attempts",
+    .from = "attempts shown",
 };
 
 /* An attempt as its provider sees it: what to do, and all that it takes to do it. */

@@ -21,7 +21,7 @@ export function quotaLink(id) {
 
 /** @param {string | null} id */
 export function reservationLink(id) {
-  return id && (session.role === 'provider' ? id : link(path`/reservations/${id}`, id));
+  return id && link(path`/reservations/${id}`, id);
 }
 
 /** @param {string | null} id */
