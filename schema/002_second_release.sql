@@ -171,6 +171,14 @@ CREATE INDEX clusters_by_region ON clusters (region);
 CREATE INDEX attempts_by_provider ON attempts (provider);
 CREATE INDEX charges_refunded ON charges (reservation) WHERE kind = 'refund';
 
+-- From its date the instance type is not on offer. Its prices are those of the rate that it ended.
+ALTER TABLE rates ADD COLUMN retired INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX instance_types_by_spelling ON instance_types (id COLLATE NOCASE);
+
+-- Set in the row of an award's end, whose amounts are what that award's quotas have left over.
+ALTER TABLE awards ADD COLUMN ended_award TEXT;
+CREATE UNIQUE INDEX awards_by_ended ON awards (ended_award) WHERE ended_award IS NOT NULL;
+
 -- From here on, the daemon's own tables.
 
 -- A restore that the ledger does not tell of yet.

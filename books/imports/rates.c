@@ -46,7 +46,8 @@ static int store_rate(struct import *import, json_t *row, json_t *before, json_t
     json_auto_t *rate = json_copy(before ? before : row);
     json_object_update(rate, changes);
     json_object_del(rate, "effective_from");
-    return rate_add(req->tx, rate, date_of(req->tx, row), &req->err);
+    json_object_del(rate, "state");
+    return rate_add(req, rate, date_of(req->tx, row));
 }
 
 static const struct import_kind kind;

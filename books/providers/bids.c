@@ -1,4 +1,4 @@
-/* A provider's own prices. None may be above the pool's rate when it is made, and a tenant never
+/* A provider's own prices. None may be above the pool's rate when it is set, and a tenant never
  * pays more than that rate, whatever becomes of either. */
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
@@ -31,16 +31,13 @@ const struct view lowest_bid_view = {
 };
 // clang-format on
 
-#define NO_BID ((struct bid){NONE, NONE, NONE, NONE})
-
 struct bid bid_load(struct tx *tx, const char *provider, const char *instance_type)
 {
-    struct bid bid = NO_BID;
+    struct bid bid = NO_PRICES;
     DB_GET(tx,
            "SELECT on_demand, reserved_1m, reserved_6m, reserved_12m FROM bids"
            " WHERE provider = ?1 AND instance_type = ?2",
-           db_text(provider), db_text(instance_type), into_int(&bid.on_demand),
-           into_int(&bid.reserved_1m), into_int(&bid.reserved_6m), into_int(&bid.reserved_12m));
+           db_text(provider), db_text(instance_type), INTO_PRICES(&bid));
     return bid;
 }
 
@@ -56,42 +53,55 @@ static int check_price(const char *field, int64_t bid, int64_t rate, struct erro
     return 0;
 }
 
-static int check_bid(struct tx *tx, const char *instance_type, const struct bid *bid,
-                     struct error *err)
+/* What tenants have been paying, unless the price stays as it is. */
+static int64_t last_price(int64_t rate, int64_t standing, int64_t bid)
 {
-    struct bid rate;
-    if (!DB_GET(tx,
-                "SELECT on_demand, reserved_1m, reserved_6m, reserved_12m FROM rates"
-                " WHERE entry = " RATE_IN_FORCE("?1", "?2"),
-                db_text(instance_type), db_int(tx->now_s), into_int(&rate.on_demand),
-                into_int(&rate.reserved_1m), into_int(&rate.reserved_6m),
-                into_int(&rate.reserved_12m)))
-        return not_found(err, "instance_type", "rate in force for", instance_type);
-    if (check_price("on_demand", bid->on_demand, rate.on_demand, err) < 0 ||
-        check_price("reserved_1m", bid->reserved_1m, rate.reserved_1m, err) < 0 ||
-        check_price("reserved_6m", bid->reserved_6m, rate.reserved_6m, err) < 0)
-        return -1;
-    return check_price("reserved_12m", bid->reserved_12m, rate.reserved_12m, err);
+    return bid == standing ? bid : bid_lower(rate, standing);
 }
 
-static int add_bid(struct tx *tx, const char *provider, json_t *json, struct error *err)
+/* A price that stands is not held to the rate again. Otherwise a rate that fell below one bid would
+ * stop every change to the others. */
+static int check_bid(struct request *req, const char *instance_type, const struct bid *bid,
+                     const struct bid *standing)
+{
+    struct bid rate;
+    if (memcmp(bid, standing, sizeof *bid) == 0)
+        return 0;
+    if (!rate_load(req->tx, instance_type, req->tx->now_s, &rate))
+        return not_found(&req->err, "instance_type", "rate in force for", instance_type);
+    for (size_t i = 0; i < PRICE_COUNT; i++)
+        if (price_at(bid, i) != price_at(standing, i) &&
+            check_price(price_names[i], price_at(bid, i), price_at(&rate, i), &req->err) < 0)
+            return -1;
+    struct bid last = {
+        last_price(rate.on_demand, standing->on_demand, bid->on_demand),
+        last_price(rate.reserved_1m, standing->reserved_1m, bid->reserved_1m),
+        last_price(rate.reserved_6m, standing->reserved_6m, bid->reserved_6m),
+        last_price(rate.reserved_12m, standing->reserved_12m, bid->reserved_12m),
+    };
+    prices_warn_of_slips(req, instance_type, bid, &last);
+    return 0;
+}
+
+static int set_bid(struct request *req, const char *provider, json_t *json, json_t *listed)
 {
     const char *instance_type;
-    struct bid bid = NO_BID;
-    if (READ_FIELDS(json, err, field_name("instance_type", &instance_type),
-                    field_money("on_demand", &bid.on_demand, RATE_MAX),
-                    optional(field_money("reserved_1m", &bid.reserved_1m, RATE_MAX)),
-                    optional(field_money("reserved_6m", &bid.reserved_6m, RATE_MAX)),
-                    optional(field_money("reserved_12m", &bid.reserved_12m, RATE_MAX))) < 0 ||
-        check_bid(tx, instance_type, &bid, err) < 0)
+    struct bid bid = NO_PRICES;
+    if (READ_FIELDS(json, &req->err, field_name("instance_type", &instance_type),
+                    PRICE_FIELDS(&bid)) < 0)
         return -1;
-    if (!DB_RUN(tx,
-                "INSERT INTO bids (provider, instance_type, on_demand, reserved_1m, reserved_6m,"
-                " reserved_12m) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
-                db_text(provider), db_text(instance_type), db_int(bid.on_demand),
-                db_int(bid.reserved_1m), db_int(bid.reserved_6m), db_int(bid.reserved_12m)))
-        return fail_field(err, "instance_type", "`%s` is listed twice. Give it one bid.",
+    if (json_object_get(listed, instance_type))
+        return fail_field(&req->err, "instance_type", "`%s` is listed twice. Give it one bid.",
                           instance_type);
+    json_object_set_new(listed, instance_type, json_true());
+    struct bid standing = bid_load(req->tx, provider, instance_type);
+    if (check_bid(req, instance_type, &bid, &standing) < 0)
+        return -1;
+    DB_RUN(req->tx,
+           "INSERT OR REPLACE INTO bids (provider, instance_type, on_demand, reserved_1m,"
+           " reserved_6m, reserved_12m) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+           db_text(provider), db_text(instance_type), db_int(bid.on_demand),
+           db_int(bid.reserved_1m), db_int(bid.reserved_6m), db_int(bid.reserved_12m));
     return 0;
 }
 
@@ -105,10 +115,14 @@ static int put_bids(struct request *req)
     if (READ_BODY(req, field_array("bids", &bids, 0, BIDS_MAX)) < 0)
         return -1;
 
-    DB_RUN(tx, "DELETE FROM bids WHERE provider = ?1", db_text(provider));
+    json_auto_t *listed = json_object();
     for (size_t i = 0; i < json_array_size(bids); i++)
-        if (add_bid(tx, provider, json_array_get(bids, i), &req->err) < 0)
+        if (set_bid(req, provider, json_array_get(bids, i), listed) < 0)
             return fail_in_item(&req->err, "bids", i);
+    DB_RUN(tx,
+           "DELETE FROM bids WHERE provider = ?1 AND instance_type NOT IN (SELECT key FROM "
+           "json_each(?2))",
+           db_text(provider), db_json(tx, listed));
     LEDGER_APPEND(tx, "bids", entry_text("provider", provider),
                   entry_int("count", json_array_size(bids)));
 

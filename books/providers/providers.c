@@ -122,10 +122,20 @@ static int patch_provider(struct request *req)
         return -1;
 
     bool has_ended = text_equal(provider.state, "ended");
+    if (req->hooks && has_ended && json_object_get(req->body, "ends_at") &&
+        (provider.ends_at_s == NONE ? had_ended : provider.ends_at_s > tx->now_s))
+        return fail_field(&req->err, "ends_at",
+                          "A provider that has ended has no term to run. To give it one, renew it, "
+                          "which makes it empanelled.");
     if (has_ended && !had_ended)
         provider.ends_at_s = tx->now_s;
     if (had_ended && !has_ended)
         provider.starts_at_s = tx->now_s;
+    if (had_ended && !has_ended && !json_object_get(req->body, "ends_at") &&
+        provider.ends_at_s != NONE && provider.ends_at_s <= tx->now_s)
+        return fail_field(&req->err, "ends_at",
+                          "Its term ended at %s. Renew it, with a new `ends_at`.",
+                          timestamp_text(provider.ends_at_s).s);
     if (check_term(tx, &provider, &req->err) < 0)
         return -1;
     provider_store(tx, &provider);

@@ -2,12 +2,7 @@
  * the others still report on those they have. */
 #pragma once
 
-#include "books/core/books.h"
-
-/* A provider's own hourly prices for an instance type. NONE where it has made no bid. */
-struct bid {
-    int64_t on_demand, reserved_1m, reserved_6m, reserved_12m;
-};
+#include "books/providers/prices.h"
 
 struct bid bid_load(struct tx *tx, const char *provider, const char *instance_type);
 

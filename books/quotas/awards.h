@@ -1,6 +1,7 @@
-/* The register of awards: a row for each approval, each quota that an administrator grants and each
- * change that one makes to a quota. Rows are only added, and their hours add up to those awarded.
- * Passing hours down awards nothing, and so leaves none. */
+/* The register of awards: a row for each approval, each quota that an administrator grants, each
+ * change that one makes to a quota, and each taking back. Rows are only added, and their subsidy
+ * adds up to what the funds have committed. Passing hours down awards nothing, and so leaves none.
+ */
 #pragma once
 
 #include "books/core/books.h"
@@ -8,7 +9,8 @@
 #include "store/view.h"
 
 struct award {
-    const char *kind; /* application, top_up, grant, change */
+    const char *kind; /* application, top_up, grant, change, end, lapse, idle_loss, revival */
+    bool is_end;      /* its amounts are not stored */
     struct allowed models;
     int64_t gpus; /* 0 for no limit */
     int64_t gpu_s, subsidy_bp, subsidy;
@@ -21,6 +23,11 @@ void award_register(struct tx *tx, const struct quota *quota, const struct award
 /* An administrator's own doing. `before` is zeroed for a new quota. A change to nothing that the
  * register shows leaves no row. */
 void award_register_direct(struct tx *tx, const struct quota *before, const struct quota *quota);
+
+/* `quota` is the award, in each of these. A revival comes before its new terms are stored. */
+void award_register_end(struct tx *tx, const struct quota *quota, bool lapsed);
+void award_register_loss(struct tx *tx, const struct quota *quota, struct hold lost);
+void award_register_revival(struct tx *tx, const struct quota *quota);
 
 /* Safe for anyone to read: it holds nothing of a person. */
 extern const struct view award_view;

@@ -4,6 +4,7 @@
 #include "books/core/ledger.h"
 #include "books/core/notices.h"
 #include "books/core/timers.h"
+#include "books/quotas/awards.h"
 #include "books/quotas/internal.h"
 #include "common/money.h"
 #include "common/timestamp.h"
@@ -51,6 +52,8 @@ static int end_family(struct tx *tx, const struct family *family, bool lapsed, s
 
     struct quota ended = family->quotas[0];
     ended.ended = true;
+    ended.ends_at_s = lapsed ? tx->now_s : ended.ends_at_s;
+    award_register_end(tx, &ended, lapsed);
     quota_cancel_lapse(tx, ended.id);
     timer_set(tx, TIMER_QUOTA_END, ended.id, NONE);
     quota_set_idle_timer(tx, tx->policy, &ended);
@@ -79,10 +82,22 @@ static int lapse_award(struct tx *tx, const char *award, struct error *err)
     return quota_store(tx, &family.quotas[0], &later, err);
 }
 
+static bool is_booked(struct tx *tx, const char *award)
+{
+    return award_require_done_by(tx, award, tx->now_s, &(struct error){0}) < 0;
+}
+
+/* No lapse is coming while there is a booking, so it is put off with no notice. If the booking is
+ * cancelled, the next warning still comes in full. */
 static int warn_of_lapse(struct tx *tx, const char *award, struct error *err)
 {
-    (void)err;
     struct family family = family_load(tx, award);
+    if (tx->rules >= 2 && is_booked(tx, award)) {
+        struct quota later = family.quotas[0];
+        int64_t warning_s = tx->policy->quotas.lapse_warning_s;
+        later.lapses_at_s = max64(later.lapses_at_s, tx->now_s + warning_s) + warning_s;
+        return quota_store(tx, &family.quotas[0], &later, err);
+    }
     for (const struct quota *quota = family.quotas; quota < family.quotas + family.count; quota++)
         notice_post(tx, quota->tenant, "quota_lapsing", quota->id,
                     "The quota %s lapses at %s unless a job has run on it by then. A job that is "

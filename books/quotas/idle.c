@@ -4,6 +4,7 @@
 #include "books/core/ledger.h"
 #include "books/core/notices.h"
 #include "books/core/timers.h"
+#include "books/quotas/awards.h"
 #include "books/quotas/internal.h"
 #include "common/money.h"
 #include "common/timestamp.h"
@@ -85,9 +86,12 @@ static int take_idle_hours(struct tx *tx, const char *award, struct error *err)
     if (loss.gpu_s == 0)
         return 0;
     loss.subsidy = money_scale(sum->subsidy_cap, loss.gpu_s, sum->limit_gpu_s);
+    struct hold untaken = loss;
     for (size_t i = 0; i < family.count; i++)
-        if (take_from(tx, &family.quotas[i], &loss, err) < 0)
+        if (take_from(tx, &family.quotas[i], &untaken, err) < 0)
             return -1;
+    award_register_loss(tx, sum,
+                        (struct hold){loss.gpu_s - untaken.gpu_s, loss.subsidy - untaken.subsidy});
     return 0;
 }
 

@@ -31,6 +31,11 @@ int quota_recommit(struct tx *tx, const struct quota *before, const struct quota
                    struct error *err);
 struct usage_plan plan_from_json(const json_t *percents);
 
+/* terms.c */
+bool award_is_in_use(struct tx *tx, const char *award);
+/* Fails if something is booked on the award beyond that time. */
+int award_require_done_by(struct tx *tx, const char *award, int64_t time_s, struct error *err);
+
 /* timers.c */
 void quota_set_end_timers(struct tx *tx, const struct quota *before, const struct quota *award);
 /* Use has started, so the family can no longer lapse. */

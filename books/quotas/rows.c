@@ -10,21 +10,26 @@ const struct view quota_view = {
     .key = "id",
     .table = "quotas",
     .searched = {"id", "tenant", "fund"},
-    .row = "json_object('id', id, 'tenant', tenant, 'parent', parent, 'state', CASE WHEN ends_at"
-           " <= ?1 THEN 'ended' WHEN starts_at > ?1 THEN 'pending' ELSE 'active' END,"
-           " 'end_reason', CASE WHEN lapsed THEN 'lapsed' WHEN ends_at <= ?1 THEN 'end_date' END,"
-           " 'starts_at', timestamp(starts_at), 'ends_at', timestamp(ends_at),"
-           " 'lapses_at', timestamp(lapses_at), 'limit_gpu_seconds', limit_gpu_s,"
-           " 'used_gpu_seconds', used_gpu_s, 'held_gpu_seconds', held_gpu_s,"
-           " 'available_gpu_seconds', limit_gpu_s - used_gpu_s - held_gpu_s,"
-           " 'lost_gpu_seconds', lost_gpu_s, 'subsidy_percent', json(percent(subsidy_bp)),"
-           " 'fund', fund, 'subsidy_cap', money(subsidy_cap), 'subsidy_used', money(subsidy_used),"
-           " 'subsidy_held', money(subsidy_held),"
-           " 'subsidy_available', money(subsidy_cap - subsidy_used - subsidy_held),"
-           " 'gross', money(gross), 'payable', money(gross - subsidy_used),"
-           " 'models', json(coalesce(models, '[]')), 'providers', json(coalesce(providers, '[]')),"
-           " 'max_gpus', max_gpus, 'loses_idle', json(boolean(loses_idle)),"
-           " 'plan', json(coalesce(plan, '[]')))",
+    .row =
+        "json_object('id', id, 'tenant', tenant, 'parent', parent, 'state', CASE WHEN ends_at"
+        " <= ?1 THEN 'ended' WHEN starts_at > ?1 THEN 'pending' ELSE 'active' END,"
+        " 'end_reason', CASE WHEN lapsed THEN 'lapsed' WHEN ends_at <= ?1 THEN 'end_date' END,"
+        " 'starts_at', timestamp(starts_at), 'ends_at', timestamp(ends_at),"
+        " 'lapses_at', timestamp(lapses_at), 'limit_gpu_seconds', limit_gpu_s,"
+        " 'used_gpu_seconds', used_gpu_s, 'held_gpu_seconds', held_gpu_s,"
+        " 'available_gpu_seconds', limit_gpu_s - used_gpu_s - held_gpu_s,"
+        " 'lost_gpu_seconds', lost_gpu_s, 'subsidy_percent', json(percent(subsidy_bp)),"
+        " 'fund', fund, 'subsidy_cap', money(subsidy_cap), 'subsidy_used', money(subsidy_used),"
+        " 'subsidy_held', money(subsidy_held),"
+        " 'subsidy_available', money(subsidy_cap - subsidy_used - subsidy_held),"
+        " 'left_gpu_seconds', iif(ends_at <= ?1, 0, limit_gpu_s - used_gpu_s - held_gpu_s),"
+        " 'subsidy_left', money(iif(ends_at <= ?1, 0, subsidy_cap - subsidy_used - subsidy_held)),"
+        " 'subsidy_returned',"
+        " money(iif(ends_at <= ?1, subsidy_cap - subsidy_used - subsidy_held, NULL)),"
+        " 'gross', money(gross), 'payable', money(gross - subsidy_used),"
+        " 'models', json(coalesce(models, '[]')), 'providers', json(coalesce(providers, '[]')),"
+        " 'max_gpus', max_gpus, 'loses_idle', json(boolean(loses_idle)),"
+        " 'plan', json(coalesce(plan, '[]')))",
     .from = "quotas",
 };
 

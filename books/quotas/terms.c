@@ -1,17 +1,25 @@
-/* Granting a quota and changing its terms. What was passed down from it follows every change. */
+/* Checking and storing a quota's terms. What was passed down from it follows every change. */
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "books/quotas/awards.h"
 #include "books/quotas/internal.h"
 #include "common/money.h"
 #include "common/timestamp.h"
-#include "policy/pricing.h"
-#include "policy/shape.h"
+
+int award_require_done_by(struct tx *tx, const char *award, int64_t time_s, struct error *err)
+{
+    for (size_t i = 0; i < quota_dependant_count; i++)
+        if (quota_dependants[i].require_done_by &&
+            quota_dependants[i].require_done_by(tx, award, time_s, err) < 0)
+            return -1;
+    return 0;
+}
 
 static int check_dates(struct tx *tx, const struct quota *before, const struct quota *quota,
                        struct error *err)
 {
-    if (quota->ends_at_s <= quota->starts_at_s)
+    bool is_ended_early = before->id && quota->ends_at_s <= tx->now_s;
+    if (quota->ends_at_s <= quota->starts_at_s && !is_ended_early)
         return fail_field(err, "ends_at", "`ends_at` must be after the start, %s.",
                           timestamp_text(quota->starts_at_s).s);
     int64_t from_s = max64(quota->starts_at_s, tx->now_s);
@@ -19,11 +27,9 @@ static int check_dates(struct tx *tx, const struct quota *before, const struct q
         quota->lapses_at_s <= from_s)
         return fail_field(err, "lapses_at", "`lapses_at` must be after %s, so that use can start.",
                           timestamp_text(from_s).s);
-    for (size_t i = 0; quota->ends_at_s < before->ends_at_s && i < quota_dependant_count; i++)
-        if (quota_dependants[i].require_done_by &&
-            quota_dependants[i].require_done_by(tx, quota->id, quota->ends_at_s, err) < 0)
-            return -1;
-    return 0;
+    return quota->ends_at_s < before->ends_at_s
+               ? award_require_done_by(tx, quota->id, quota->ends_at_s, err)
+               : 0;
 }
 
 static int check_amounts(const struct quota *quota, struct error *err)
@@ -89,6 +95,11 @@ static int pass_terms_down(struct tx *tx, const struct quota *award, struct erro
     return 0;
 }
 
+bool award_is_in_use(struct tx *tx, const char *award)
+{
+    return DB_GET(tx, "SELECT 1 FROM quotas WHERE award = ?1 AND used_gpu_s > 0", db_text(award));
+}
+
 int quota_store(struct tx *tx, const struct quota *before, struct quota *q, struct error *err)
 {
     if (q->parent && !terms_equal(before, q))
@@ -106,9 +117,10 @@ int quota_store(struct tx *tx, const struct quota *before, struct quota *q, stru
     q->award = q->id;
     q->ended &= q->ends_at_s <= tx->now_s;
     q->lapsed &= q->ended;
-    if (q->ended ||
-        DB_GET(tx, "SELECT 1 FROM quotas WHERE award = ?1 AND used_gpu_s > 0", db_text(q->id)))
+    if (q->ended || award_is_in_use(tx, q->id))
         q->lapses_at_s = 0;
+    if (before->ended && !q->ended)
+        award_register_revival(tx, q);
     if (quota_write(tx, before, q, err) < 0)
         return -1;
     quota_set_end_timers(tx, before, q);
@@ -119,106 +131,3 @@ int quota_store(struct tx *tx, const struct quota *before, struct quota *q, stru
         LEDGER_APPEND(tx, "quota_limits_changed", entry_text("quota", q->id));
     return pass_terms_down(tx, q, err);
 }
-
-static int read_plan(const json_t *percents, struct usage_plan *plan, struct error *err)
-{
-    *plan = plan_from_json(percents);
-    int64_t sum = 0;
-    bool are_percents = true;
-    for (size_t i = 0; are_percents && i < plan->count; i++) {
-        are_percents = json_is_integer(json_array_get(percents, i)) && plan->percents[i] >= 0 &&
-                       plan->percents[i] <= 100;
-        sum += plan->percents[i];
-    }
-    if (!are_percents || (plan->count > 0 && sum != 100))
-        return fail_field(err, "plan",
-                          "`plan` must be whole percents that add up to 100, one for each equal "
-                          "part of the term, as in [10, 20, 30, 40].");
-    return 0;
-}
-
-/* What a body says of a quota beyond what can be read straight into it. */
-struct given {
-    int64_t gpu_hours;
-    json_t *models, *providers, *plan;
-};
-
-#define TERM_FIELDS(quota, given)                                                                  \
-    optional(field_percent("subsidy_percent", &(quota)->subsidy_bp)),                              \
-        optional(field_money("subsidy_cap", &(quota)->subsidy_cap, MONEY_MAX)),                    \
-        optional(field_id("fund", &(quota)->fund)),                                                \
-        optional(field_ids("models", &(given)->models, ALLOWED_MAX)),                              \
-        optional(field_ids("providers", &(given)->providers, ALLOWED_MAX)),                        \
-        clearable(field_int("max_gpus", &(quota)->max_gpus, 1, JOB_GPUS_MAX)),                     \
-        clearable(field_time("lapses_at", &(quota)->lapses_at_s)),                                 \
-        optional(field_bool("loses_idle", &(quota)->loses_idle)),                                  \
-        optional(field_array("plan", &(given)->plan, 0, PLAN_PARTS_MAX))
-
-static int store_given(struct request *req, const struct quota *before, struct quota *quota,
-                       const struct given *given)
-{
-    struct tx *tx = req->tx;
-    if (given->gpu_hours != NONE)
-        quota->limit_gpu_s = given->gpu_hours * HOUR_S;
-    if (given->models)
-        quota->models = allowed_from_json(tx, given->models);
-    if (given->providers)
-        quota->providers = allowed_from_json(tx, given->providers);
-    quota->max_gpus = max64(quota->max_gpus, 0);
-    quota->lapses_at_s = max64(quota->lapses_at_s, 0);
-    if ((given->plan && read_plan(given->plan, &quota->plan, &req->err) < 0) ||
-        quota_store(tx, before, quota, &req->err) < 0)
-        return -1;
-    award_register_direct(tx, before, quota);
-    return reply_view(req, before->id ? 200 : 201, &quota_view, db_text(quota->id));
-}
-
-static int post_quota(struct request *req)
-{
-    struct tx *tx = req->tx;
-    struct quota quota = {.starts_at_s = tx->now_s, .subsidy_cap = NONE}, other;
-    struct given given = {0};
-    if (READ_BODY(req, field_id("id", &quota.id), field_id("tenant", &quota.tenant),
-                  field_int("gpu_hours", &given.gpu_hours, 0, QUOTA_HOURS_MAX),
-                  field_time("ends_at", &quota.ends_at_s),
-                  optional(field_time("starts_at", &quota.starts_at_s)),
-                  TERM_FIELDS(&quota, &given)) < 0)
-        return -1;
-    if (!actor_reaches_tenant(tx, &req->actor, quota.tenant))
-        return not_found(&req->err, "tenant", "tenant", quota.tenant);
-    if (quota_load(tx, quota.id, &other))
-        return already_exists(&req->err, "id", "quota", quota.id);
-    return store_given(req, &(struct quota){0}, &quota, &given);
-}
-
-static int patch_quota(struct request *req)
-{
-    struct tx *tx = req->tx;
-    struct quota before;
-    if (!quota_load(tx, req->params[0], &before))
-        return not_found(&req->err, "", "quota", req->params[0]);
-
-    struct quota quota = before;
-    struct given given = {.gpu_hours = NONE};
-    if (!before.fund)
-        quota.subsidy_cap = NONE;
-    if (READ_BODY(req, optional(field_int("gpu_hours", &given.gpu_hours, 0, QUOTA_HOURS_MAX)),
-                  optional(field_time("ends_at", &quota.ends_at_s)),
-                  TERM_FIELDS(&quota, &given)) < 0)
-        return -1;
-    if (before.fund && !text_equal(quota.fund, before.fund))
-        return fail_field(
-            &req->err, "fund",
-            "This quota draws on `%s` for good. For another `fund`, make a new quota.",
-            before.fund);
-    if (quota.ends_at_s != before.ends_at_s && quota.ends_at_s < tx->now_s)
-        return fail_field(&req->err, "ends_at", "`ends_at` cannot be moved to before now, %s.",
-                          timestamp_text(tx->now_s).s);
-    return store_given(req, &before, &quota, &given);
-}
-
-const struct route quota_writes[] = {
-    {"POST", "/v1/quotas", ROLE_ADMIN, post_quota},
-    {"PATCH", "/v1/quotas/{quota}", ROLE_ADMIN, patch_quota},
-    {0},
-};

@@ -37,6 +37,7 @@
     NOUN(ledger, "The ledger")                                                                     \
     NOUN(receipt, "Receipts")                                                                      \
     NOUN(audit, "Auditing")                                                                        \
+    NOUN(policy, "The policy")                                                                     \
     NOUN(pool, "The pool")                                                                         \
     NOUN(clock, "A rehearsal's clock")                                                             \
     NOUN(simulate, "Trying a policy")                                                              \

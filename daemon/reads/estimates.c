@@ -50,8 +50,8 @@ static size_t load_candidates(struct tx *tx, json_t *catalogue, const char *name
     db_rows_auto rows =
         DB_QUERY(tx,
                  "SELECT m.id, m.parts FROM models m WHERE m.id = coalesce(?1, m.id) AND EXISTS"
-                 " (SELECT 1 FROM instance_types t JOIN rates r ON r.instance_type = t.id"
-                 "   WHERE t.model = m.id AND r.effective_from <= ?2) ORDER BY m.id",
+                 " (SELECT 1 FROM instance_types t WHERE t.model = m.id"
+                 "   AND " RATE_IN_FORCE("t.id", "?2") " IS NOT NULL) ORDER BY m.id",
                  db_text(named), db_int(tx->now_s));
     const char *model;
     int64_t parts;

@@ -66,12 +66,18 @@ static int get_policy(struct request *req)
 static int list_rates(struct request *req)
 {
     struct page page = {0};
-    const char *model = NULL;
+    const char *model = NULL, *instance_type = NULL;
     int64_t at_s = req->tx->now_s;
     if (READ_QUERY(req, BROWSE_FIELDS(&page), optional(field_id("model", &model)),
+                   optional(field_name("instance_type", &instance_type)),
                    optional(field_time("at", &at_s))) < 0)
         return -1;
-    struct selection rates = select_from(req->tx, &rate_view);
+    /* One type's rate is looked up, where a walk might stop short of it. */
+    struct view view = rate_view;
+    if (instance_type)
+        view.table = NULL;
+    struct selection rates = select_from(req->tx, &view);
+    select_where(&rates, "t.id = ?", db_text(instance_type));
     select_where(&rates, "t.model = ?", db_text(model));
     select_where(&rates, "r.entry = " RATE_IN_FORCE("t.id", "?"), db_int(at_s));
     return reply_page(req, &rates, &page);
@@ -81,8 +87,9 @@ static int list_rate_history(struct request *req)
 {
     struct page page = {0};
     const char *instance_type = NULL;
-    if (READ_QUERY(req, PAGE_FIELDS(&page), optional(field_name("instance_type", &instance_type))) <
-        0)
+    if (READ_QUERY(req, PAGE_FIELDS(&page),
+                   optional(field_choice("order", &page.order, page_orders)),
+                   optional(field_name("instance_type", &instance_type))) < 0)
         return -1;
     struct selection rates = select_from(req->tx, &rate_view);
     select_where(&rates, "r.instance_type = ?", db_text(instance_type));

@@ -34,9 +34,16 @@ static int require_provider(struct request *req)
 
 static int list_bids(struct request *req)
 {
+    struct page page = {0};
+    const char *instance_type = NULL;
+    if (require_provider(req) < 0 ||
+        READ_QUERY(req, PAGE_FIELDS(&page), optional(field_name("instance_type", &instance_type))) <
+            0)
+        return -1;
     struct selection bids = select_from(req->tx, &bid_view);
     select_where(&bids, "provider = ?", db_text(req->params[0]));
-    return require_provider(req) < 0 ? -1 : reply_list(req, &bids);
+    select_where(&bids, "instance_type = ?", db_text(instance_type));
+    return reply_page(req, &bids, &page);
 }
 
 /* Everyone may know the price to match. Whose it is, only oversight and the bidder. */

@@ -33,25 +33,36 @@ static const char *value_text(struct arena *arena, const json_t *value)
     return json_is_string(value) ? json_string_value(value) : json_text_in(arena, value);
 }
 
+/* A change of policy replaces a list whole, and so would undo a member that a rule in it has
+ * gained. */
+enum extent {
+    ANY_MEMBERS,
+    ALL_MEMBERS_IN_LISTS,
+    ALL_MEMBERS
+};
+
 /* A list is seen whole, but of an object any members. The body's limit on levels bounds the
  * recursion, which goes no deeper than the reply either. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static int require_same(struct request *req, const char *name, json_t *seen, const json_t *now)
+static int require_same(struct request *req, const char *name, json_t *seen, const json_t *now,
+                        enum extent extent)
 {
     struct arena *arena = req->tx->arena;
     const char *member;
     json_t *part;
     size_t i;
-    if (json_is_object(seen) && json_is_object(now)) {
+    if (json_is_object(seen) && json_is_object(now) &&
+        (extent != ALL_MEMBERS || json_object_size(seen) == json_object_size(now))) {
         json_object_foreach (seen, member, part)
-            if (require_same(req, member, part, json_object_get(now, member)) < 0)
+            if (require_same(req, member, part, json_object_get(now, member), extent) < 0)
                 return -1;
         return 0;
     }
     if (json_is_array(seen) && json_is_array(now) &&
         json_array_size(seen) == json_array_size(now)) {
         json_array_foreach (seen, i, part)
-            if (require_same(req, name, part, json_array_get(now, i)) < 0)
+            if (require_same(req, name, part, json_array_get(now, i),
+                             extent == ANY_MEMBERS ? extent : ALL_MEMBERS) < 0)
                 return -1;
         return 0;
     }
@@ -66,10 +77,11 @@ static int require_same(struct request *req, const char *name, json_t *seen, con
         value_text(arena, now), value_text(arena, seen));
 }
 
-static int require_reply(struct request *req, const struct buf *reply, json_t *seen)
+static int require_reply(struct request *req, const struct buf *reply, json_t *seen,
+                         enum extent extent)
 {
     json_auto_t *now = json_loadb(reply->data, reply->length, 0, NULL);
-    return require_same(req, "reply", seen, now);
+    return require_same(req, "reply", seen, now, extent);
 }
 
 static int require_read(struct request *req, const char *target, json_t *seen)
@@ -84,8 +96,12 @@ static int require_read(struct request *req, const char *target, json_t *seen)
         return fail_field(&req->err, "seen", "`seen` cannot name %.100s.", target);
     int result = read_run(&read, req->actor.key);
     req->err = read.req.err;
+    if (read.text)
+        buf_puts(&read.req.reply, read.text);
     if (result == 0)
-        result = require_reply(req, &read.req.reply, seen);
+        result = require_reply(
+            req, &read.req.reply, seen,
+            text_equal(read.req.route->pattern, "/v1/policy") ? ALL_MEMBERS_IN_LISTS : ANY_MEMBERS);
     request_release(&read.req);
     return result;
 }
@@ -110,5 +126,7 @@ int seen_run_write(struct request *req, json_t *seen)
         return fail_field(&req->err, "seen",
                           "Only a write that has a dry run can have seen its `reply`.");
     /* That of a long import was compared in its trial. */
-    return part && req->status != STATUS_IN_STEPS ? require_reply(req, &req->reply, part) : 0;
+    return part && req->status != STATUS_IN_STEPS
+               ? require_reply(req, &req->reply, part, ANY_MEMBERS)
+               : 0;
 }

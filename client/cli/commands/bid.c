@@ -1,4 +1,5 @@
 /* Providers' own prices. */
+#include "client/cli/input/ask.h"
 #include "client/cli/input/sheet.h"
 #include "client/cli/output/show.h"
 
@@ -37,7 +38,8 @@ const struct command bid_commands[] = {
         "gpupool bid list cloud",
         .route = "GET /v1/providers/{provider}/bids",
         .options =
-            OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true}),
+            OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},
+                    {"--instance-type TYPE", VALUE_TEXT, "instance_type", "only the bid for this"}),
         .empty = "No bids: this provider is paid the pool's rates.",
         .columns = bid_columns,
     },
@@ -47,11 +49,11 @@ const struct command bid_commands[] = {
         "gpupool bid set cloud bids.csv",
         .notes =
             "The columns are instance_type and on_demand, and perhaps reserved_1m, reserved_6m "
-            "and reserved_12m. No bid may be above the pool's rate.",
+            "and reserved_12m. No new price may be above the pool's rate.",
         .route = "PUT /v1/providers/{provider}/bids",
         .options =
             OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},
-                    SHEET_FILE, SHEET_DRY_RUN, ENCODING_OPTION),
+                    SHEET_FILE, SHEET_DRY_RUN, ENCODING_OPTION, YES_OPTION),
         .sheet = bid_sheet,
         .run = set_bids,
         .show = show_bids,

@@ -119,8 +119,9 @@ const struct command oversight_commands[] = {
         "award list",
         "List the public register of awards",
         "gpupool award list",
-        .notes = "It needs no key. Individuals are not named. A change shows the hours and the "
-                 "subsidy that it added or took away.",
+        .notes = "It needs no key. Individuals are not named. A change, an end or a lapse shows "
+                 "the hours and the "
+                 "subsidy that it added or took back.",
         .route = "GET /v1/awards",
         .needs = NEEDS_POOL,
         .options = OPTIONS(SEARCH_OPTION, ORDER_OPTION),

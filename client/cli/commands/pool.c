@@ -1,5 +1,5 @@
 /* What a pool says about itself. */
-#include "client/cli/command_line/values.h"
+#include "client/cli/command.h"
 
 static int tell_version(struct cli *cli, json_t **result, struct error *err)
 {
@@ -7,15 +7,6 @@ static int tell_version(struct cli *cli, json_t **result, struct error *err)
     (void)err;
     *result = json_pack("{ss}", "version", GPUPOOL_VERSION);
     return 0;
-}
-
-static int change_policy(struct cli *cli, json_t **result, struct error *err)
-{
-    json_auto_t *changes = NULL;
-    if (values_read_json(cli_text(cli, "FILE"), cli_encoding(cli), &changes, err) < 0)
-        return -1;
-    struct call call = cli_request(cli, changes);
-    return client_call(cli->client, &call, result, err);
 }
 
 /* A 503 is the answer here, and not a reason to keep trying. */
@@ -46,25 +37,6 @@ const struct command pool_commands[] = {
         .needs = NEEDS_POOL,
         .run = ask_health,
         .done = "The pool is {status}.",
-    },
-    {
-        "policy show",
-        "Print the pool's policy",
-        "gpupool policy show",
-        .route = "GET /v1/policy",
-    },
-    {
-        "policy set",
-        "Change the pool's policy",
-        "gpupool policy set changes.json",
-        .notes =
-            "What the file leaves out stays as it is, and a list that it gives replaces the old.",
-        .route = "PATCH /v1/policy",
-        .options =
-            OPTIONS({"FILE", VALUE_PATH, NULL, "all or part of a policy file", .required = true},
-                    ENCODING_OPTION),
-        .run = change_policy,
-        .done = "The policy of {name} is changed, and the change is in the ledger.",
     },
     {
         "openapi",

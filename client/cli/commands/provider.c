@@ -78,5 +78,17 @@ const struct command provider_commands[] = {
             OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true}),
         .done = "The provider {id} is {state}.",
     },
+    {
+        "provider renew",
+        "Give a new term to a provider whose term has ended",
+        "gpupool provider renew cloud --ends 2031-04-01",
+        .route = "PATCH /v1/providers/{provider}",
+        .fixed = "{\"state\": \"empanelled\"}",
+        .options =
+            OPTIONS({"PROVIDER", VALUE_TEXT, "provider", "the provider's id", .required = true},
+                    {"--ends", VALUE_TIME, "ends_at", "the end of its new term", .required = true,
+                     .clearable = true}),
+        .columns = provider_columns,
+    },
     {0},
 };

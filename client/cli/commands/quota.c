@@ -1,5 +1,5 @@
 /* A tenant's GPU-hours and the subsidy on them. */
-#include "client/cli/command.h"
+#include "client/cli/input/ask.h"
 #include "common/money.h"
 
 static const struct column quota_columns[] = {
@@ -14,14 +14,15 @@ static const struct column quota_columns[] = {
     {"GPU-hours", "limit_gpu_seconds", CELL_GPU_HOURS},
     {"Used", "used_gpu_seconds", CELL_GPU_HOURS},
     {"Held", "held_gpu_seconds", CELL_GPU_HOURS},
-    {"Available", "available_gpu_seconds", CELL_GPU_HOURS},
+    {"Available", "left_gpu_seconds", CELL_GPU_HOURS},
     {"Lost as idle", "lost_gpu_seconds", CELL_GPU_HOURS, .detail = true},
     {"Subsidy", "subsidy_percent", CELL_PERCENT},
     {"Fund", "fund", .detail = true},
     {"Subsidy cap", "subsidy_cap", CELL_MONEY, .detail = true},
     {"Subsidy used", "subsidy_used", CELL_MONEY, .detail = true},
     {"Subsidy held", "subsidy_held", CELL_MONEY, .detail = true},
-    {"Subsidy available", "subsidy_available", CELL_MONEY},
+    {"Subsidy available", "subsidy_left", CELL_MONEY},
+    {"Returned to the fund", "subsidy_returned", CELL_MONEY, .detail = true},
     {"Gross so far", "gross", CELL_MONEY, .detail = true},
     {"Payable so far", "payable", CELL_MONEY, .detail = true},
     {"Only models", "models", .detail = true},
@@ -39,7 +40,8 @@ static const struct column quota_columns[] = {
     {"--max-gpus", VALUE_INTEGER, "max_gpus", "the most GPUs at once", .clearable = true}, \
     {"--lapses", VALUE_TIME, "lapses_at", "when it ends if unused", .clearable = true}, \
     {"--loses-idle", VALUE_FLAG, "loses_idle", "put it under the policy's rule on idle hours"}, \
-    {"--plan PERCENT", VALUE_LIST, "plan", "of its hours, for the next equal part of its term"}
+    {"--plan PERCENT", VALUE_LIST, "plan", "of its hours, for the next equal part of its term"}, \
+    YES_OPTION
 // clang-format on
 
 /* What is not a whole number is sent as it was typed, for the pool to refuse by name. */
@@ -52,17 +54,28 @@ static void read_plan_as_numbers(json_t *plan)
             json_array_set_new(plan, i, json_integer(percent));
 }
 
+/* If `flag` was given, sets the field of its `opposite` to `value`, which it takes over. */
+static int lift(const struct cli *cli, const char *flag, const char *opposite, json_t *body,
+                json_t *value, struct error *err)
+{
+    json_auto_t *owned = value;
+    if (!cli_flag(cli, flag))
+        return 0;
+    if (cli_flag(cli, opposite))
+        return fail_usage(err, "Give %s or %s, not both.", opposite, flag);
+    return json_object_set(body, option_named(cli->command->options, opposite)->field, owned);
+}
+
 static int send_terms(struct cli *cli, json_t **result, struct error *err)
 {
     json_auto_t *body = cli_body(cli);
 
     read_plan_as_numbers(json_object_get(body, "plan"));
-    if (cli_flag(cli, "--any-model"))
-        json_object_set_new(body, "models", json_array());
-    if (cli_flag(cli, "--any-provider"))
-        json_object_set_new(body, "providers", json_array());
-    if (cli_flag(cli, "--keeps-idle"))
-        json_object_set_new(body, "loses_idle", json_false());
+    if (lift(cli, "--any-model", "--model", body, json_array(), err) < 0 ||
+        lift(cli, "--any-provider", "--provider", body, json_array(), err) < 0 ||
+        lift(cli, "--keeps-idle", "--loses-idle", body, json_false(), err) < 0 ||
+        lift(cli, "--even-plan", "--plan", body, json_array(), err) < 0)
+        return -1;
     return cli_send_body(cli, body, result, err);
 }
 
@@ -123,8 +136,22 @@ const struct command quota_commands[] = {
             {"--fund FUND", VALUE_TEXT, "fund", "a fund, if the quota has none"}, CONDITION_OPTIONS,
             {"--any-model", VALUE_FLAG, NULL, "lift the limit on models"},
             {"--any-provider", VALUE_FLAG, NULL, "lift the limit on providers"},
-            {"--keeps-idle", VALUE_FLAG, NULL, "exempt it from the rule on idle hours"}),
+            {"--keeps-idle", VALUE_FLAG, NULL, "exempt it from the rule on idle hours"},
+            {"--even-plan", VALUE_FLAG, NULL, "plan to use its hours evenly"}),
         .run = send_terms,
+        .columns = quota_columns,
+    },
+    {
+        "quota end",
+        "End a quota now, whether or not it has started",
+        "gpupool quota end lab-grant",
+        "What was passed down from it ends too. Queued jobs expire, running ones go on, and the "
+        "fund gets back the rest. `quota set --ends` revives it.",
+        .route = "PATCH /v1/quotas/{quota}",
+        .fixed = "{\"state\": \"ended\"}",
+        .options = OPTIONS({"QUOTA", VALUE_TEXT, "quota", "the quota's id", .required = true}),
+        .done =
+            "{id} has ended, with {used_gpu_seconds} of its {limit_gpu_seconds} GPU-hours used.",
         .columns = quota_columns,
     },
     {

@@ -3,7 +3,6 @@
 #include "api/json/get.h"
 #include "client/cli/input/price.h"
 #include "client/cli/output/show.h"
-#include "common/timestamp.h"
 
 static const struct column reservation_columns[] = {
     {"Reservation", "id"},
@@ -56,15 +55,6 @@ static void show_terms(FILE *stream, const struct cli *cli, const json_t *reserv
         show_sentence_on(stream, &cli->notation, reservation_columns, sentences[i], reservation);
 }
 
-/* A date alone is its midnight, and today's has passed. It means now, as do "now" and "+0". */
-static bool starts_now(const struct cli *cli)
-{
-    const struct notation *notation = &cli->notation;
-    int64_t starts_at_s = cli_integer(cli, "--starts", NONE);
-    return starts_at_s == notation->now_s ||
-           starts_at_s == notation->now_s - (notation->now_s + notation->offset_s) % DAY_S;
-}
-
 static int book(struct cli *cli, json_t **result, struct error *err)
 {
     static const char *const terms[] = {"quota", "provider", "cluster", NULL};
@@ -72,8 +62,6 @@ static int book(struct cli *cli, json_t **result, struct error *err)
                                               terms, show_terms};
     json_auto_t *body = cli_body(cli);
     json_object_del(body, "dry_run");
-    if (starts_now(cli))
-        json_object_del(body, "starts_at");
     return price_order(cli, &order, cli_request(cli, body), result, err);
 }
 

@@ -4,6 +4,7 @@
 #include "client/cli/command_line/arguments.h"
 #include "client/cli/input/ask.h"
 #include "client/cli/output/list.h"
+#include "common/timestamp.h"
 
 static const char *route_path(const struct command *command)
 {
@@ -27,6 +28,19 @@ static json_t *value_of(const struct cli *cli, const struct option_spec *option)
     return option->field ? json_object_get(cli->values, option_name(option).s) : NULL;
 }
 
+/* Today's midnight has passed, and so will "now" have when the request arrives. Where something new
+ * starts, either is left out, which means now. */
+static bool starts_now(const struct cli *cli, const struct option_spec *option)
+{
+    const struct notation *pool = &cli->notation;
+    if (!text_starts_with(cli->command->route, "POST ") ||
+        !(text_equal(option->field, "starts_at") || text_equal(option->field, "effective_from")))
+        return false;
+    int64_t start_s = cli_integer(cli, option_name(option).s, NONE);
+    return start_s == pool->now_s ||
+           start_s == day_start(day_of(pool->now_s, pool->offset_s), pool->offset_s);
+}
+
 /* The body's fields, or for a read the query's parameters. */
 json_t *cli_body(const struct cli *cli)
 {
@@ -34,7 +48,7 @@ json_t *cli_body(const struct cli *cli)
     json_t *body = command->fixed ? json_loads(command->fixed, 0, NULL) : json_object();
     assert(body);
     FOR_EACH_OPTION (option, command->options)
-        if (value_of(cli, option) && !is_in_path(command, option))
+        if (value_of(cli, option) && !is_in_path(command, option) && !starts_now(cli, option))
             json_object_set(body, option->field, value_of(cli, option));
     return body;
 }

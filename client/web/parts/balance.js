@@ -2,16 +2,17 @@
 
 import { h } from '../lib/dom.js';
 import { hours, money, percent, time } from '../lib/format.js';
-import { columns, meter, note } from '../lib/layout.js';
+import { badge, columns, meter, note } from '../lib/layout.js';
 
 /**
  * @template {string | number} Amount
  * @param {string} title
- * @param {Amount[]} amounts Used, held and left.
+ * @param {Amount[]} amounts Used, held and the rest.
  * @param {(amount: Amount) => string} format
+ * @param {string} rest What the last is called.
  */
-function gauge(title, amounts, format) {
-  const parts = ['Used', 'Held', 'Left'].map((label, at) => ({
+function gauge(title, amounts, format, rest) {
+  const parts = ['Used', 'Held', rest].map((label, at) => ({
     label,
     size: Number(amounts[at]),
     text: format(amounts[at]),
@@ -19,18 +20,36 @@ function gauge(title, amounts, format) {
   return h('div', { class: 'stack' }, h('h3', {}, title), meter(parts));
 }
 
+/**
+ * None is coming after its end, or while it holds hours for a job or a booking.
+ * @param {import('../lib/api.js').Json} quota
+ */
+function lapseNote({ lapses_at, ends_at, held_gpu_seconds }) {
+  const isComing = lapses_at && lapses_at < ends_at && held_gpu_seconds === 0;
+  return isComing && note('warn', `It lapses on ${time(lapses_at)}, unless its use has started by then.`);
+}
+
 /** @param {import('../lib/api.js').Json} quota */
 export function balance(quota) {
   const seconds = [quota.used_gpu_seconds, quota.held_gpu_seconds, quota.available_gpu_seconds];
   const subsidy = [quota.subsidy_used, quota.subsidy_held, quota.subsidy_available];
+  const hasEnded = quota.state === 'ended';
   return [
-    quota.state !== 'ended' &&
-      quota.lapses_at &&
-      note('warn', `It lapses on ${time(quota.lapses_at)}, unless its use has started by then.`),
+    hasEnded
+      ? note(
+          'info',
+          `It ${quota.end_reason === 'lapsed' ? 'lapsed' : 'ended'} on ${time(quota.ends_at)}, and has nothing left.`,
+        )
+      : lapseNote(quota),
     columns(
-      gauge(`${hours(quota.limit_gpu_seconds)} GPU-hours`, seconds, hours),
-      quota.subsidy_percent > 0 &&
-        gauge(`${percent(quota.subsidy_percent)} subsidy, up to ${money(quota.subsidy_cap)}`, subsidy, money),
+      gauge(`${hours(quota.limit_gpu_seconds)} GPU-hours`, seconds, hours, hasEnded ? 'Taken back' : 'Left'),
+      Number(quota.subsidy_cap) > 0 &&
+        gauge(
+          `${percent(quota.subsidy_percent)} subsidy, up to ${money(quota.subsidy_cap)}`,
+          subsidy,
+          money,
+          hasEnded ? 'Returned to the fund' : 'Left',
+        ),
     ),
     h(
       'p',
@@ -38,4 +57,9 @@ export function balance(quota) {
       'What is held is set aside for open jobs and reservations, and returns if they do not use it.',
     ),
   ];
+}
+
+/** @param {import('../lib/api.js').Json} quota */
+export function quotaState(quota) {
+  return badge(quota.end_reason === 'lapsed' ? 'lapsed' : quota.state);
 }

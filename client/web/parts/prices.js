@@ -1,6 +1,9 @@
 /** The four prices that a rate and a bid both have, each for one instance for an hour. */
 
-import { money } from '../lib/format.js';
+import { h } from '../lib/dom.js';
+import { count, money } from '../lib/format.js';
+
+/** @typedef {import('../lib/api.js').Json} Json */
 
 const PRICES = Object.entries({
   on_demand: 'On demand',
@@ -10,10 +13,14 @@ const PRICES = Object.entries({
 });
 
 /** @type {import('../lib/table.js').Column[]} */
-export const PRICE_COLUMNS = PRICES.map(([name, label]) => ({ label, numeric: true, cell: (row) => money(row[name]) }));
+export const PRICE_COLUMNS = PRICES.map(([name, label]) => ({
+  label: label.replace('Reserved,', 'For'),
+  numeric: true,
+  cell: (row) => money(row[name]),
+}));
 
 /**
- * @param {import('../lib/api.js').Json} present
+ * @param {Json} present
  * @returns {import('../lib/fields.js').Field[]}
  */
 export function priceFields(present) {
@@ -24,4 +31,42 @@ export function priceFields(present) {
     required: name === 'on_demand',
     value: present[name],
   }));
+}
+
+/** @type {import('../lib/table.js').Column[]} */
+export const TYPE_COLUMNS = [
+  { label: 'Instance type', cell: (rate) => rate.instance_type },
+  {
+    label: 'GPUs',
+    cell: (rate) => `${count(rate.gpus)} × ${rate.model}${rate.fraction ? ` (${rate.fraction} of a GPU)` : ''}`,
+  },
+];
+
+/**
+ * @param {Json} bid
+ * @param {Json} rate
+ */
+export function isAbove(bid, rate) {
+  return PRICES.some(([name]) => bid[name] && rate[name] && Number(bid[name]) > Number(rate[name]));
+}
+
+/** @param {Json[]} rows */
+function inWords(rows) {
+  const lines = rows.flatMap((row) =>
+    PRICES.filter(([name]) => row[name]).map(([name, label]) =>
+      h('div', {}, `${rows.length > 1 ? `${row.instance_type}: ` : ''}${label} ${money(row[name])}`),
+    ),
+  );
+  return lines.length > 0 ? lines : 'None';
+}
+
+/**
+ * That the user saw these rates or bids, and no others, in a list.
+ * @param {string} target
+ * @param {string} label
+ * @param {Json[]} items
+ * @returns {import('../lib/writes.js').Sight}
+ */
+export function pricesSeen(target, label, items) {
+  return { target, record: { items }, shown: [{ name: 'items', label, show: inWords }] };
 }

@@ -1,14 +1,14 @@
 /** The policy as a flat list of settings. Each is shown and asked for by its name and the kind of its value,
- * so a new setting needs nothing here. */
+ * and has its label and help from the API's description, so a new setting needs nothing here. */
 
 import { Problem } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { count, duration, percent, words } from '../lib/format.js';
+import { count, duration, percent } from '../lib/format.js';
 import { verbatim } from '../lib/layout.js';
 import { listed } from './editing.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
-/** @typedef {{ name: string, label: string, value: any }} Setting `name` is its dotted path. */
+/** @typedef {{ name: string, label: string, help: string, value: any }} Setting `name` is its dotted path. */
 
 /** @param {unknown} value */
 export const isGroup = (value) => typeof value === 'object' && !Array.isArray(value);
@@ -18,18 +18,17 @@ const isRules = (value) => Array.isArray(value) && typeof value[0] === 'object';
 
 /**
  * @param {Json} group
- * @param {string[]} above The keys that lead to it, of which the first names its section.
+ * @param {string[]} above The keys that lead to it.
+ * @param {Json} described By name.
  * @returns {Setting[]}
  */
-export function settingsOf(group, above) {
+export function settingsOf(group, above, described) {
   return Object.entries(group).flatMap(([key, value]) => {
     const keys = [...above, key];
-    if (isGroup(value)) return settingsOf(value, keys);
-    const label = words([...above.slice(1), key].join(': ').replace(/_(seconds|percent)$/, '')).replace(
-      /^(utc|mfu)/i,
-      (initials) => initials.toUpperCase(),
-    );
-    return [{ name: keys.join('.'), label, value }];
+    if (isGroup(value)) return settingsOf(value, keys, described);
+    const name = keys.join('.');
+    const { label, meaning } = described[name];
+    return [{ name, label, help: `${meaning[0].toUpperCase()}${meaning.slice(1)}.`.replaceAll('`', ''), value }];
   });
 }
 
@@ -79,15 +78,20 @@ export function differences({ name, label, before, value }) {
  * @param {Setting} setting
  * @returns {import('../lib/fields.js').Field}
  */
-export function fieldOf({ name, label, value }) {
-  const field = { name, label, value, required: true };
+export function fieldOf({ name, label, help, value }) {
+  const field = { name, label, value, hint: help, required: true };
   if (isRules(value))
-    return { ...field, type: 'lines', value: JSON.stringify(value, null, 2), hint: 'In JSON, as in a policy file.' };
-  if (Array.isArray(value)) return { name, label, value: value.join(', '), hint: 'With commas between.' };
-  if (typeof value === 'boolean') return { name, label, value, type: 'checkbox' };
+    return {
+      ...field,
+      type: 'lines',
+      value: JSON.stringify(value, null, 2),
+      hint: `${help} In JSON, as in a policy file.`,
+    };
+  if (Array.isArray(value)) return { name, label, value: value.join(', '), hint: `${help} With commas between.` };
+  if (typeof value === 'boolean') return { ...field, type: 'checkbox', required: false };
   if (typeof value !== 'number') return field;
   if (name.endsWith('_seconds')) return { ...field, type: 'duration' };
-  return { ...field, type: 'number', hint: name.endsWith('_percent') ? 'In percent.' : undefined };
+  return { ...field, type: 'number', hint: name.endsWith('_percent') ? `${help} In percent.` : help };
 }
 
 /**

@@ -1,7 +1,7 @@
 /** A fund: what is left of it, each financial year's use, and the quotas that draw on it. */
 
 import { linkButton } from '../lib/address.js';
-import { get, path, send, withQuery } from '../lib/api.js';
+import { get, path, withQuery } from '../lib/api.js';
 import { chart } from '../lib/chart.js';
 import { h } from '../lib/dom.js';
 import { downloadButton } from '../lib/download.js';
@@ -10,6 +10,9 @@ import { date, hours, inPoolTime, money, month, roughMoney, sumMoney } from '../
 import { badge, card, empty, facts, meter, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { list, pagedTable } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
+import { quotaState } from '../parts/balance.js';
+import { chargesLink } from '../parts/charges.js';
 import { chooser, monthsOf } from '../parts/chooser.js';
 import { quotaLink, tenantLink } from '../parts/links.js';
 
@@ -17,12 +20,16 @@ import { quotaLink, tenantLink } from '../parts/links.js';
 
 /** @param {Json} fund */
 function changing(fund) {
+  const target = path`/v1/funds/${fund.id}`;
+  /** @type {import('../lib/fields.js').Field[]} */
+  const fields = [{ name: 'budget', label: 'Budget', type: 'money', required: true, value: fund.budget }];
+  const seen = [{ target, record: fund, shown: fields }];
   return action({
     label: 'Change the budget',
     explain: `Quotas have committed ${money(fund.committed)}, so it cannot be less than that.`,
-    fields: [{ name: 'budget', label: 'Budget', type: 'money', required: true, value: fund.budget }],
+    fields,
     async run(values) {
-      const { budget } = await send('PATCH', path`/v1/funds/${fund.id}`, values);
+      const { budget } = await sendAsSeen('PATCH', target, values, { seen });
       return `The budget is now ${money(budget)}.`;
     },
   });
@@ -94,7 +101,7 @@ async function yearOf(id, year) {
       ['Months', monthsOf({ from: found.first_period, to: found.last_period })],
       ['State', badge(found.closed ? 'closed' : 'open')],
       ['GPU-hours', hours(found.gpu_seconds)],
-      ['Subsidy', money(found.subsidy)],
+      ['Subsidy', chargesLink({ fund: id, from: found.first_period, to: found.last_period }, money(found.subsidy))],
     ]),
     ...use(found.lines),
     h(
@@ -117,10 +124,15 @@ function quotas(id) {
     columns: [
       { label: 'Quota', cell: (quota) => quotaLink(quota.id) },
       { label: 'Tenant', cell: (quota) => tenantLink(quota.tenant) },
-      { label: 'State', cell: (quota) => badge(quota.state) },
+      { label: 'State', cell: quotaState },
       { label: 'Ends', cell: (quota) => date(quota.ends_at) },
       { label: 'Subsidy cap', numeric: true, cell: (quota) => money(quota.subsidy_cap) },
-      { label: 'Used', numeric: true, cell: (quota) => money(quota.subsidy_used) },
+      {
+        label: 'Committed',
+        numeric: true,
+        cell: (quota) => money(sumMoney([quota.subsidy_used, quota.subsidy_held, quota.subsidy_left])),
+      },
+      { label: 'Used', numeric: true, cell: (quota) => chargesLink({ quota: quota.id }, money(quota.subsidy_used)) },
     ],
   });
 }

@@ -5,15 +5,16 @@ import { path, post } from '../lib/api.js';
 import { action } from '../lib/form.js';
 import { money } from '../lib/format.js';
 import { card, page } from '../lib/layout.js';
-import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
+import { chargesLink } from '../parts/charges.js';
+import { administers, idField } from '../parts/editing.js';
 
 function making() {
   return action({
     label: 'Make a fund',
     kind: 'primary',
     fields: [
-      { name: 'id', label: 'Id', required: true, hint: 'Small letters, digits and hyphens. It cannot be changed.' },
+      idField('Id'),
       { name: 'budget', label: 'Budget', type: 'money', required: true, hint: 'The most that quotas may commit.' },
     ],
     async run(values) {
@@ -30,7 +31,7 @@ export default async function funds() {
     'Funds',
     {
       lead: 'A subsidised quota commits part of a fund when it is awarded, so no fund can be overspent.',
-      actions: session.role === 'admin' && making(),
+      actions: administers() && making(),
     },
     card(
       '',
@@ -43,7 +44,7 @@ export default async function funds() {
           { label: 'Fund', cell: (fund) => link(path`/funds/${fund.id}`, fund.id) },
           { label: 'Budget', numeric: true, cell: (fund) => money(fund.budget) },
           { label: 'Committed', numeric: true, cell: (fund) => money(fund.committed) },
-          { label: 'Used', numeric: true, cell: (fund) => money(fund.subsidy_used) },
+          { label: 'Used', numeric: true, cell: (fund) => chargesLink({ fund: fund.id }, money(fund.subsidy_used)) },
           { label: 'Available', numeric: true, cell: (fund) => money(fund.available) },
         ],
       }),

@@ -1,15 +1,17 @@
 /** The policy in force. A change is shown, setting by setting, before it can be sent. */
 
 import { refresh } from '../lib/address.js';
-import { get, send } from '../lib/api.js';
+import { get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { button, dialog, form } from '../lib/form.js';
 import { words } from '../lib/format.js';
 import { announce, card, facts, page } from '../lib/layout.js';
 import { table } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { administers } from '../parts/editing.js';
 import { differences, fieldOf, isGroup, policyOf, settingsOf, shown, valueOf } from '../parts/settings.js';
 
+/** @typedef {import('../lib/api.js').Json} Json */
 /** @typedef {import('../parts/settings.js').Setting} Setting */
 
 /** The books are kept in these, so they never change. */
@@ -26,7 +28,7 @@ const CHANGE_COLUMNS = [
 
 /**
  * @param {Setting[]} settings
- * @param {import('../lib/api.js').Json} values
+ * @param {Json} values
  */
 function changesOf(settings, values) {
   return settings
@@ -35,13 +37,16 @@ function changesOf(settings, values) {
 }
 
 /**
+ * @param {Json} record The policy that they are of.
  * @param {Setting[]} settings
  * @param {() => void} close
  */
-function changeForm(settings, close) {
+function changeForm(record, settings, close) {
+  /** @type {import('../lib/writes.js').Sight} */
+  const sight = { target: '/v1/policy', record, shown: [] };
   const preview = h('div', { class: 'stack', 'aria-live': 'polite' });
 
-  /** @param {import('../lib/api.js').Json[]} changes With none, the next press only shows them. */
+  /** @param {Json[]} changes With none, the next press only shows them. */
   function show(changes) {
     fill(preview, changes.length > 0 && table('changes', CHANGE_COLUMNS, changes));
     fill(submitter, changes.length > 0 ? APPLY : REVIEW);
@@ -56,7 +61,8 @@ function changeForm(settings, close) {
       const changes = changesOf(settings, values);
       if (changes.length === 0) throw new Error('Nothing differs from the policy in force.');
       if (!preview.hasChildNodes()) return show(changes.flatMap(differences));
-      await send('PATCH', '/v1/policy', policyOf(changes));
+      sight.shown = changes.map(({ name, label }) => ({ name, label, show: (value) => shown(name, value) }));
+      await sendAsSeen('PATCH', sight.target, policyOf(changes), { seen: [sight] });
       close();
       announce('The policy is changed.');
       refresh();
@@ -68,28 +74,40 @@ function changeForm(settings, close) {
 }
 
 /**
+ * @param {Json} record
  * @param {string} title
  * @param {Setting[]} settings
  */
-function section(title, settings) {
+function section(record, title, settings) {
   const label = `Change ${title.toLowerCase()}`;
   const changeable = settings.filter(({ name }) => !FIXED.includes(name));
-  const ask = async () => dialog(label, (close) => changeForm(changeable, close));
+  const ask = async () => dialog(label, (close) => changeForm(record, changeable, close));
   return card(
     { title, actions: administers() && button(label, ask) },
-    facts(settings.map((setting) => [setting.label, shown(setting.name, setting.value)])),
+    facts(
+      settings.map((setting) => [
+        setting.label,
+        [shown(setting.name, setting.value), h('p', { class: 'hint' }, setting.help)],
+      ]),
+    ),
   );
 }
 
 /** @type {import('../routes.js').View} */
 export default async function policy() {
-  const entries = Object.entries(await get('/v1/policy'));
+  const [record, api] = await Promise.all([get('/v1/policy'), get('/v1/openapi.json')]);
+  const described = api.components.schemas.PolicyChange['x-settings'];
+  const entries = Object.entries(record);
   return page(
     'Policy',
     { lead: 'A change binds what follows it. Jobs keep the terms, and timers the dates, that they were given.' },
-    section('Basics', settingsOf(Object.fromEntries(entries.filter(([, value]) => !isGroup(value))), [])),
+    section(
+      record,
+      'Basics',
+      settingsOf(Object.fromEntries(entries.filter(([, value]) => !isGroup(value))), [], described),
+    ),
     entries
       .filter(([, value]) => isGroup(value))
-      .map(([name, group]) => section(words(name), settingsOf(group, [name]))),
+      .map(([name, group]) => section(record, words(name), settingsOf(group, [name], described))),
   );
 }

@@ -1,7 +1,7 @@
 import { linkButton } from '../lib/address.js';
-import { count, money } from '../lib/format.js';
 import { card, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
+import { PRICE_COLUMNS, TYPE_COLUMNS } from '../parts/prices.js';
 
 /** @type {import('../routes.js').View} */
 export default async function prices() {
@@ -18,14 +18,7 @@ export default async function prices() {
         path: '/v1/rates',
         search: true,
         empty: 'No prices have been published yet.',
-        columns: [
-          { label: 'Instance type', cell: (rate) => rate.instance_type },
-          { label: 'GPUs', cell: (rate) => `${count(rate.gpus)} × ${rate.model}` },
-          { label: 'On demand', numeric: true, cell: (rate) => money(rate.on_demand) },
-          { label: 'For 1 month', numeric: true, cell: (rate) => money(rate.reserved_1m) },
-          { label: 'For 6 months', numeric: true, cell: (rate) => money(rate.reserved_6m) },
-          { label: 'For 12 months', numeric: true, cell: (rate) => money(rate.reserved_12m) },
-        ],
+        columns: [...TYPE_COLUMNS, ...PRICE_COLUMNS],
       }),
     ),
   );

@@ -8,6 +8,7 @@ import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
 import { ATTEMPT_COLUMNS } from '../parts/attempts.js';
 import { attention } from '../parts/attention.js';
+import { bidsCard } from '../parts/bids.js';
 import { claimList } from '../parts/claims.js';
 import { latest } from '../parts/latest.js';
 import { noticeColumns } from '../parts/notice-columns.js';
@@ -20,7 +21,12 @@ export default async function providerHome() {
   const provider = await get(target);
   return page(
     provider.name,
-    { lead: [badge(provider.state), provider.ends_at && ` Its term ends on ${date(provider.ends_at)}.`] },
+    {
+      lead: [
+        badge(provider.state),
+        provider.ends_at && ` Its term ${provider.state === 'ended' ? 'ended' : 'ends'} on ${date(provider.ends_at)}.`,
+      ],
+    },
     attention(),
     stats([
       {
@@ -50,6 +56,7 @@ export default async function providerHome() {
       }),
     ),
     latest('attempts', ATTEMPT_COLUMNS, `${target}/attempts`),
+    bidsCard(provider.id),
     card('Claims', claimList()),
   );
 }

@@ -2,9 +2,11 @@
 
 import { link } from '../lib/address.js';
 import { get, path } from '../lib/api.js';
-import { count, date, time } from '../lib/format.js';
+import { action } from '../lib/form.js';
+import { count, date, time, words } from '../lib/format.js';
 import { badge, card, facts, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { bidsCard } from '../parts/bids.js';
 import { administers, editing, suspending } from '../parts/editing.js';
 import { inviteButton } from '../parts/invite.js';
@@ -17,20 +19,26 @@ function term(provider) {
   return facts([
     ['Standing', badge(provider.state)],
     ['Term began', date(provider.starts_at)],
-    ['Term ends', provider.ends_at ? date(provider.ends_at) : 'No end is set'],
+    [
+      provider.state === 'ended' ? 'Term ended' : 'Term ends',
+      provider.ends_at ? date(provider.ends_at) : 'No end is set',
+    ],
     ['Its flags', link(path`/flags?provider=${provider.id}`, 'See the open ones')],
   ]);
 }
 
 /** @param {Json} provider */
 function record(provider) {
+  const attempts = path`/attempts/${provider.id}`;
+  const ended = (/** @type {string} */ outcome) =>
+    link(`${attempts}?outcome=${outcome}`, count(provider[`attempts_${outcome}`]));
   return facts([
-    ['Started', count(provider.attempts_started)],
+    ['Started', link(attempts, count(provider.attempts_started))],
     ['Started late', count(provider.attempts_started_late)],
-    ['Withdrawn unstarted', count(provider.attempts_withdrawn)],
-    ['Declined', count(provider.attempts_declined)],
-    ['Node failed', count(provider.attempts_node_failed)],
-    ['Lost', count(provider.attempts_lost)],
+    ['Withdrawn unstarted', ended('withdrawn')],
+    ['Declined', ended('declined')],
+    ['Node failed', ended('node_failed')],
+    ['Lost', ended('lost')],
   ]);
 }
 
@@ -51,6 +59,44 @@ function clusterList(provider) {
   });
 }
 
+/** @type {import('../lib/fields.js').Field} */
+const TERM_END = {
+  name: 'ends_at',
+  label: 'Term ends',
+  type: 'date',
+  clearable: true,
+  hint: 'As that day begins. Blank sets no end.',
+};
+
+/**
+ * @param {Json} provider
+ * @param {string} target
+ */
+function renewingOrEnding(provider, target) {
+  const { name } = provider;
+  const seen = [{ target, record: provider, shown: [{ name: 'state', label: 'Standing', show: words }, TERM_END] }];
+  if (provider.state === 'ended') {
+    return action({
+      label: 'Renew',
+      title: `Renew ${name}`,
+      kind: 'primary',
+      explain: 'A new term begins now, with the clusters, bids and people that it had.',
+      fields: [TERM_END],
+      run: (values) =>
+        sendAsSeen('PATCH', target, { ...values, state: 'empanelled' }, { seen }).then(
+          () => `${name} is empanelled again.`,
+        ),
+    });
+  }
+  return action({
+    label: 'End the term',
+    title: `End the term of ${name}`,
+    kind: 'danger',
+    explain: 'It will get no new attempts, and those that it has go on. You can renew it later.',
+    run: () => sendAsSeen('PATCH', target, { state: 'ended' }, { seen }).then(() => `The term of ${name} has ended.`),
+  });
+}
+
 /** @type {import('../routes.js').View} */
 export default async function providerView({ params: { id } }) {
   const target = path`/v1/providers/${id}`;
@@ -62,10 +108,11 @@ export default async function providerView({ params: { id } }) {
       record: provider,
       fields: [
         { name: 'name', label: 'Name', required: true, value: provider.name },
-        { name: 'ends_at', label: 'Term ends', type: 'date', clearable: true, value: provider.ends_at },
+        ...(provider.state === 'ended' ? [] : [{ ...TERM_END, value: provider.ends_at }]),
       ],
     }),
     suspending(provider, target, 'It will get no new attempts.', 'empanelled'),
+    renewingOrEnding(provider, target),
   ];
   const inviting = administers() && inviteButton({ roles: ['provider'], given: { provider: id } });
   return page(

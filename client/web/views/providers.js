@@ -15,7 +15,7 @@ function newProvider() {
     fields: [
       idField('Provider id'),
       { name: 'name', label: 'Name', required: true },
-      { name: 'ends_at', label: 'Term ends', type: 'date' },
+      { name: 'ends_at', label: 'Term ends', type: 'date', hint: 'As that day begins. Blank sets no end.' },
     ],
     async run(values) {
       const { id, name } = await post('/v1/providers', values);

@@ -2,10 +2,11 @@
 
 import { link } from '../lib/address.js';
 import { get, path } from '../lib/api.js';
-import { hours, money, time } from '../lib/format.js';
-import { badge, card, facts, page } from '../lib/layout.js';
-import { balance } from '../parts/balance.js';
+import { hours, money, percent, time } from '../lib/format.js';
+import { card, facts, page } from '../lib/layout.js';
+import { balance, quotaState } from '../parts/balance.js';
 import { burnDown } from '../parts/burn-down.js';
+import { chargesLink } from '../parts/charges.js';
 import { jobList } from '../parts/job-list.js';
 import { namedTenantLink, oversees, quotaLink } from '../parts/links.js';
 import { quotaActions } from '../parts/quota-actions.js';
@@ -13,7 +14,7 @@ import { quotaActions } from '../parts/quota-actions.js';
 /** @param {import('../lib/api.js').Json} quota */
 function terms(quota) {
   return facts([
-    ['State', badge(quota.end_reason === 'lapsed' ? 'lapsed' : quota.state)],
+    ['State', quotaState(quota)],
     ['Starts', time(quota.starts_at)],
     ['Ends', time(quota.ends_at)],
     ['Fund', quota.fund && oversees() ? link(path`/funds/${quota.fund}`, quota.fund) : quota.fund],
@@ -21,9 +22,11 @@ function terms(quota) {
     ['Only the models', quota.models.join(', ')],
     ['Only the providers', quota.providers.join(', ')],
     ['Most GPUs at once', quota.max_gpus],
+    ['Loses idle hours', quota.loses_idle && 'Yes'],
+    ['Plan of use', quota.plan.map(percent).join(', ')],
     ['Idle GPU-hours lost', quota.lost_gpu_seconds > 0 && hours(quota.lost_gpu_seconds)],
-    ['Gross so far', money(quota.gross)],
-    ['Payable so far', money(quota.payable)],
+    ['Gross so far', chargesLink({ quota: quota.id }, money(quota.gross))],
+    ['Payable so far', chargesLink({ quota: quota.id }, money(quota.payable))],
   ]);
 }
 
@@ -34,7 +37,7 @@ export default async function quotaView({ params: { id } }) {
     id,
     { lead: ['A quota of ', await namedTenantLink(quota.tenant)], actions: quotaActions(quota) },
     card('Used, held and left', balance(quota)),
-    card('How long it will last', burnDown(quota)),
+    card(quota.state === 'ended' ? 'How it was used' : 'How long it will last', burnDown(quota)),
     card('Terms', terms(quota)),
     card('Jobs', jobList({ quota: id }, 'No job has drawn on it.')),
   );

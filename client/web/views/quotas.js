@@ -1,8 +1,9 @@
 /** Every quota that the user may see. */
 
 import { date, hours, money, percent } from '../lib/format.js';
-import { badge, card, page } from '../lib/layout.js';
+import { card, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
+import { quotaState } from '../parts/balance.js';
 import { quotaLink, tenantColumn } from '../parts/links.js';
 import { newQuota } from '../parts/quota-actions.js';
 
@@ -25,12 +26,12 @@ export default async function quotas({ query: { tenant, fund } }) {
         columns: [
           { label: 'Quota', cell: (quota) => quotaLink(quota.id) },
           ...tenantColumn(),
-          { label: 'State', cell: (quota) => badge(quota.state) },
+          { label: 'State', cell: quotaState },
           { label: 'Ends', cell: (quota) => date(quota.ends_at) },
           { label: 'GPU-hours', numeric: true, cell: (quota) => hours(quota.limit_gpu_seconds) },
-          { label: 'Hours left', numeric: true, cell: (quota) => hours(quota.available_gpu_seconds) },
+          { label: 'Hours left', numeric: true, cell: (quota) => hours(quota.left_gpu_seconds) },
           { label: 'Subsidy', numeric: true, cell: (quota) => percent(quota.subsidy_percent) },
-          { label: 'Subsidy left', numeric: true, cell: (quota) => money(quota.subsidy_available) },
+          { label: 'Subsidy left', numeric: true, cell: (quota) => money(quota.subsidy_left) },
         ],
       }),
     ),

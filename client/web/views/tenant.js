@@ -39,8 +39,8 @@ function quotaList(tenant) {
       { label: 'State', cell: (quota) => badge(quota.state) },
       { label: 'Ends', cell: (quota) => date(quota.ends_at) },
       { label: 'GPU-hours', numeric: true, cell: (quota) => hours(quota.limit_gpu_seconds) },
-      { label: 'Hours left', numeric: true, cell: (quota) => hours(quota.available_gpu_seconds) },
-      { label: 'Subsidy left', numeric: true, cell: (quota) => money(quota.subsidy_available) },
+      { label: 'Hours left', numeric: true, cell: (quota) => hours(quota.left_gpu_seconds) },
+      { label: 'Subsidy left', numeric: true, cell: (quota) => money(quota.subsidy_left) },
     ],
   });
 }
