@@ -1,7 +1,6 @@
 /* The register of awards: a row for each approval, each quota that an administrator grants, each
- * change that one makes to a quota, and each taking back. Rows are only added, and their subsidy
- * adds up to what the funds have committed. Passing hours down awards nothing, and so leaves none.
- */
+ * change that one makes to a quota, and each taking back. Rows are only added, and what is taken
+ * back is negative. Passing hours down awards nothing, and so leaves none. */
 #pragma once
 
 #include "books/core/books.h"
