@@ -1,6 +1,6 @@
 /** A provider's attempts in a table. */
 
-import { count, duration, time } from '../lib/format.js';
+import { byName, count, duration, time } from '../lib/format.js';
 import { badge } from '../lib/layout.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
@@ -8,8 +8,9 @@ import { badge } from '../lib/layout.js';
 /** @param {Json} attempt */
 export function nodeNames({ nodes }) {
   const shown = nodes
-    .slice(0, 3)
     .map((/** @type {Json} */ node) => node.name)
+    .sort(byName)
+    .slice(0, 3)
     .join(', ');
   return nodes.length > 3 ? `${shown} and ${nodes.length - 3} more` : shown;
 }

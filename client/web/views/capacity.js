@@ -1,6 +1,7 @@
 import { getAll } from '../lib/api.js';
-import { count } from '../lib/format.js';
+import { count, time } from '../lib/format.js';
 import { card, page } from '../lib/layout.js';
+import { session } from '../lib/session.js';
 import { pagedTable } from '../lib/table.js';
 import { capacityChart } from '../parts/capacity.js';
 
@@ -18,7 +19,7 @@ export default async function capacity() {
   const rows = await getAll('/v1/capacity');
   return page(
     'Capacity',
-    { lead: 'What the pool has, and what is free at this moment.' },
+    { lead: `What the pool has, and what was free on ${time(session.info.now)}.` },
     card('', capacityChart(rows)),
     rows.length > 0 &&
       card(

@@ -2,7 +2,7 @@
 
 import { link } from '../lib/address.js';
 import { get, path, withQuery } from '../lib/api.js';
-import { count, duration, time, words } from '../lib/format.js';
+import { byName, count, duration, time, words } from '../lib/format.js';
 import { badge, card, facts, page, stats } from '../lib/layout.js';
 import { list, pagedTable } from '../lib/table.js';
 import { nodeNames } from '../parts/attempts.js';
@@ -13,8 +13,7 @@ import { nodeNames } from '../parts/attempts.js';
 export default async function clusterView({ params }) {
   const target = path`/v1/providers/${params.provider}/clusters/${params.cluster}`;
   const cluster = await get(target);
-  /** @type {Json[]} */
-  const nodes = cluster.nodes;
+  const nodes = /** @type {Json[]} */ (cluster.nodes).sort((a, b) => byName(a.name, b.name));
   const gpusThatAre = (/** @type {string} */ state) =>
     nodes.reduce((sum, node) => sum + (node.state === state ? node.gpus : 0), 0);
   return page(

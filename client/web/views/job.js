@@ -2,11 +2,12 @@
 
 import { link } from '../lib/address.js';
 import { get, path, withQuery } from '../lib/api.js';
-import { h } from '../lib/dom.js';
+import { fill, h } from '../lib/dom.js';
 import { follow, staleNote, update } from '../lib/follow.js';
-import { count, duration, hours, money, percent, time, words } from '../lib/format.js';
+import { count, duration, hours, money, percent, time } from '../lib/format.js';
 import { badge, card, facts, page, stats, verbatim } from '../lib/layout.js';
 import { table } from '../lib/table.js';
+import { chargeList } from '../parts/charges.js';
 import { joinCommand } from '../parts/command.js';
 import { disputesOf } from '../parts/disputes-of.js';
 import { jobActions } from '../parts/job-actions.js';
@@ -16,8 +17,6 @@ import { namedTenantLink, oversees, quotaLink, reservationLink } from '../parts/
 import { waiting } from '../parts/waiting.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
-
-const CHARGE_ROWS = 20;
 
 /** @param {Json} job */
 function cost(job) {
@@ -80,37 +79,6 @@ function attempts(job) {
   return job.attempts.length > 0 && card('Attempts', table('attempts', columns, job.attempts));
 }
 
-/** Charges come from the job's receipt, which is long, so it is fetched only when their sum has moved. */
-let receipt = { version: '', entries: /** @type {Json[]} */ ([]) };
-
-/** @param {Json} job */
-async function charges(job) {
-  const version = [job.id, job.gpu_seconds, job.gross].join();
-  const { entries } = receipt.version === version ? receipt : await get(path`/v1/jobs/${job.id}/receipt`);
-  receipt = { version, entries };
-  const rows = receipt.entries
-    .map(({ entry, line }) => ({ ...JSON.parse(line), entry }))
-    .filter((row) => row.type === 'charge');
-  /** @type {import('../lib/table.js').Column[]} */
-  const columns = [
-    { label: 'Charge', cell: ({ entry }) => (oversees() ? link(path`/ledger/${entry}`, entry) : entry) },
-    { label: 'Kind', cell: (charge) => words(charge.kind) },
-    { label: 'From', cell: (charge) => time(charge.from) },
-    { label: 'GPU-hours', numeric: true, cell: (charge) => hours(charge.gpu_seconds) },
-    { label: 'Gross', numeric: true, cell: (charge) => money(charge.gross) },
-    { label: 'Subsidy', numeric: true, cell: (charge) => money(charge.subsidy) },
-    { label: 'Payable', numeric: true, cell: (charge) => money(charge.payable) },
-  ];
-  const rest =
-    rows.length > CHARGE_ROWS &&
-    h(
-      'p',
-      { class: 'hint' },
-      `The latest ${CHARGE_ROWS} of ${count(rows.length)}. A statement's download has every charge.`,
-    );
-  return rows.length > 0 && card('Charges', table('charges', columns, rows.slice(-CHARGE_ROWS)), rest);
-}
-
 /** @param {Json} job */
 async function telemetry(job) {
   const use = await get(path`/v1/jobs/${job.id}/telemetry`);
@@ -137,14 +105,23 @@ export default async function jobView({ params: { id } }) {
   const output = oversees() ? null : jobOutput(id);
   const actions = h('div', { class: 'actions' });
   const trouble = h('div', { hidden: true });
+  const charges = h('div', { hidden: true });
+  let chargesShown = '';
   const disputes = () => disputesOf({ job: id });
-  const parts = [cost, why, disputes, details, telemetry, attempts, charges].map((make) => ({ make, place: h('div') }));
+  const parts = [cost, why, disputes, details, telemetry, attempts].map((make) => ({ make, place: h('div') }));
 
   /** @param {Json} job */
   async function show(job) {
     const hasStarted = job.attempts.length > 0;
     if (output) output.element.hidden = !hasStarted;
     update(actions, jobActions(job));
+    // The list pages by itself, so it is made again only when its sum has moved.
+    const sum = [job.gpu_seconds, job.gross].join();
+    charges.hidden = !job.attempts.some((/** @type {Json} */ attempt) => attempt.seconds > 0);
+    if (!charges.hidden && sum !== chargesShown) {
+      fill(charges, card('Charges', chargeList({ job: id, tenant: job.tenant })));
+      chargesShown = sum;
+    }
     const drawn = parts.map(async ({ make, place }) => update(place, await make(job)));
     await Promise.all([...drawn, hasStarted && output?.catchUp()]);
     update(trouble);
@@ -168,6 +145,7 @@ export default async function jobView({ params: { id } }) {
     disputesPlace,
     output?.element,
     rest,
+    charges,
   );
   if (goesOn) follow(view, () => fetchJob().then(show).catch(warn));
   return view;

@@ -1,6 +1,6 @@
 /** One reservation: how much of it is used and owed, and ending it early. */
 
-import { link, linkButton } from '../lib/address.js';
+import { linkButton } from '../lib/address.js';
 import { get, path, withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
@@ -9,6 +9,7 @@ import { badge, card, facts, meter, page, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { sendAsSeen } from '../lib/writes.js';
 import { booking } from '../parts/booking.js';
+import { chargesLink } from '../parts/charges.js';
 import { disputesOf } from '../parts/disputes-of.js';
 import { jobList } from '../parts/job-list.js';
 import { namedTenantLink } from '../parts/links.js';
@@ -49,12 +50,12 @@ function ending(reservation) {
 
 /** @param {Json} reservation */
 function standing(reservation) {
-  const { tenant, state, used_gpu_seconds, unreported_gpu_seconds, idle_gpu_seconds, unbilled_idle_gpu_seconds } =
+  const { id, tenant, state, used_gpu_seconds, unreported_gpu_seconds, idle_gpu_seconds, unbilled_idle_gpu_seconds } =
     reservation;
   const part = (/** @type {string} */ label, /** @type {number} */ size) => ({ label, size, text: hours(size) });
   const unlessNothing = (/** @type {string} */ amount) => amount !== '0.00' && money(amount);
   return card(
-    { title: 'Where it stands', actions: link(withQuery('/statements', { tenant }), 'Statements') },
+    { title: 'Where it stands', actions: chargesLink({ reservation: id, tenant }, 'Its charges') },
     stats([
       { label: 'Owed so far', value: money(reservation.owed), hint: 'Before tax, and less any refunds' },
       {
@@ -85,10 +86,11 @@ function standing(reservation) {
 export default async function reservationView({ params: { id } }) {
   const reservation = await get(path`/v1/reservations/${id}`);
   const { tenant, state } = reservation;
-  const isParty = session.role !== 'provider';
-  const [owner, disputes] = isParty
-    ? await Promise.all([namedTenantLink(tenant), disputesOf({ reservation: id })])
-    : [tenant];
+  const isProvider = session.role === 'provider';
+  const [owner, disputes] = await Promise.all([
+    isProvider ? tenant : namedTenantLink(tenant),
+    disputesOf({ reservation: id }),
+  ]);
   const takesJobs = tenant === session.me?.tenant && (state === 'active' || state === 'pending');
   return page(
     id,
@@ -102,6 +104,6 @@ export default async function reservationView({ params: { id } }) {
     (state === 'active' || state === 'ended') && standing(reservation),
     disputes,
     card('What is booked', booking(reservation)),
-    isParty && card('Jobs', jobList({ reservation: id }, 'No job has run on it.')),
+    !isProvider && card('Jobs', jobList({ reservation: id }, 'No job has run on it.')),
   );
 }

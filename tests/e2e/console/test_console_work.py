@@ -68,6 +68,10 @@ def test_a_manager_books_and_submits_while_rates_rise(pool, admin, cloud, manage
     browser.open("/clusters")
     browser.see("cloud/west west h100-sxm Yes Yes".replace(" ", "\n"))
     browser.inspect("clusters")
+    browser.sign_in(cloud)
+    browser.open("/reservations/spring")
+    browser.click("Its charges")
+    browser.see("₹72.00")
 
 
 def test_a_job_is_followed_and_its_provider_sees_it_afterwards(pool, cloud, member, browser):
