@@ -1,35 +1,18 @@
 #include "common/csv_reader.h"
 
-#include <csv.h>
-#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/csv_heading.h"
+#include "common/csv_scanner.h"
 #include "common/memory.h"
-#include "common/text_file.h"
 
 #define TITLE_LINES_MAX 30
-#define RECORD_MAX_BYTES ((size_t)16 << 20)
 #define IGNORED (-1)
 #define UNNAMED (-2) /* and so must be empty */
 #define DIGITS "0123456789"
-#define NO_BREAK_SPACE "\u00A0"
 
 #define fail_csv(err, ...) fail_with(err, ERROR_MALFORMED, "malformed_csv", __VA_ARGS__)
-
-/* Splits text into records. The last one read is in `cells`, each cell ended by a NUL. */
-struct scanner {
-    const char *rest;
-    struct text_file *file; /* where more text comes from, or NULL if `rest` is all of it */
-    struct buf window;      /* the part of the file that `rest` points into */
-    struct error *err;
-    bool file_failed;
-    int64_t next_line, line; /* `line` is where the last record started */
-    char delimiter;
-    bool record_ended;
-    struct buf cells;
-    size_t cell_count;
-};
 
 /* For each of the header's cells, the format's column, IGNORED or UNNAMED. */
 struct header {
@@ -42,78 +25,6 @@ struct header {
     struct text split_figure;
 };
 
-/* Keeps the cell without the space around it, and with no-break spaces as ordinary ones. */
-static void on_cell(void *bytes, size_t length, void *context)
-{
-    struct scanner *scanner = context;
-    struct buf *cells = &scanner->cells;
-    size_t start = cells->length, end = start;
-    for (const char *s = length ? bytes : ""; *s; s++) {
-        bool no_break = text_starts_with(s, NO_BREAK_SPACE);
-        bool space = no_break || isspace((unsigned char)*s);
-        if (!space || end > start)
-            buf_append(cells, no_break ? " " : s, 1);
-        end = space ? end : cells->length;
-        s += no_break;
-    }
-    cells->length = end;
-    buf_putc(cells, '\0');
-    scanner->cell_count++;
-}
-
-static void on_record(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct scanner *)context)->record_ended = true;
-}
-
-/* Brings a whole line into `rest`, if there is one. A last CR may be half of a CRLF. */
-static bool has_line(struct scanner *scanner)
-{
-    struct buf *window = &scanner->window;
-    while (scanner->file && !scanner->file->has_ended && !scanner->file_failed &&
-           !scanner->rest[text_line_length(scanner->rest)]) {
-        size_t unread = strlen(scanner->rest);
-        if (unread > RECORD_MAX_BYTES)
-            break;
-        buf_drop(window, window->length - unread);
-        scanner->file_failed = text_file_next(scanner->file, window, scanner->err) < 0;
-        scanner->rest = buf_text(window);
-    }
-    return *scanner->rest && !scanner->file_failed;
-}
-
-/* Reads the next record, a line at a time so as to count them. False if its quotes are wrong. */
-static bool scan_record(struct scanner *scanner)
-{
-    struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL | CSV_REPALL_NL);
-    csv_set_delim(&parser, (unsigned char)scanner->delimiter);
-    buf_clear(&scanner->cells);
-    scanner->cell_count = 0;
-    scanner->record_ended = false;
-    scanner->line = scanner->next_line;
-
-    bool well = true;
-    size_t record_bytes = 0;
-    while (well && !scanner->record_ended && has_line(scanner)) {
-        size_t length = text_line_length(scanner->rest);
-        record_bytes += length;
-        well = record_bytes <= RECORD_MAX_BYTES &&
-               csv_parse(&parser, scanner->rest, length, on_cell, on_record, scanner) == length;
-        scanner->rest += length;
-        scanner->next_line++;
-    }
-    well = well && csv_fini(&parser, on_cell, on_record, scanner) == 0;
-    csv_free(&parser);
-    return well && !scanner->file_failed;
-}
-
-static const char *next_cell(const char *cell)
-{
-    return cell + strlen(cell) + 1;
-}
-
 static int column_named(const struct csv_format *format, const char *name)
 {
     for (size_t i = 0; i < format->column_count; i++)
@@ -123,21 +34,21 @@ static int column_named(const struct csv_format *format, const char *name)
     return IGNORED;
 }
 
-static size_t count_known_names(const struct scanner *scanner, const struct csv_format *format)
+static size_t count_known_names(const struct csv_scanner *scanner, const struct csv_format *format)
 {
     size_t known = 0;
     const char *cell = scanner->cells.data;
-    for (size_t i = 0; i < scanner->cell_count; i++, cell = next_cell(cell))
+    for (size_t i = 0; i < scanner->cell_count; i++, cell = csv_next_cell(cell))
         known += column_named(format, cell) != IGNORED;
     return known;
 }
 
 /* Moves to the header: of the first lines, with each delimiter, the first to name most columns.
  * Returns how many. */
-static size_t find_header(struct scanner *scanner, const struct csv_format *format)
+static size_t find_header(struct csv_scanner *scanner, const struct csv_format *format)
 {
     const char *delimiters = ",;\t|";
-    struct scanner trial = {0};
+    struct csv_scanner trial = {0};
     size_t most = 0;
     const char *start = scanner->rest;
     for (int64_t line = 1; line <= TITLE_LINES_MAX && *start;
@@ -145,7 +56,7 @@ static size_t find_header(struct scanner *scanner, const struct csv_format *form
         for (const char *delimiter = delimiters; *delimiter; delimiter++) {
             trial.rest = start;
             trial.delimiter = *delimiter;
-            size_t known = scan_record(&trial) ? count_known_names(&trial, format) : 0;
+            size_t known = csv_scan_record(&trial) ? count_known_names(&trial, format) : 0;
             if (known > most) {
                 most = known;
                 scanner->rest = start;
@@ -155,7 +66,7 @@ static size_t find_header(struct scanner *scanner, const struct csv_format *form
         }
     }
     buf_free(&trial.cells);
-    return most > 0 && scan_record(scanner) ? most : 0;
+    return most > 0 && csv_scan_record(scanner) ? most : 0;
 }
 
 static void list_columns(struct buf *out, const struct csv_format *format)
@@ -166,12 +77,12 @@ static void list_columns(struct buf *out, const struct csv_format *format)
 }
 
 /* An optional column with a slip in its name would otherwise be lost without a word. */
-static int check_absent(const struct scanner *scanner, const struct csv_format *format,
+static int check_absent(const struct csv_scanner *scanner, const struct csv_format *format,
                         const struct header *header, const struct csv_column *column,
                         struct error *err)
 {
     const char *cell = scanner->cells.data;
-    for (size_t i = 0; i < header->count; i++, cell = next_cell(cell))
+    for (size_t i = 0; i < header->count; i++, cell = csv_next_cell(cell))
         if (header->columns[i] == IGNORED && !format->other_columns &&
             (csv_heading_resembles(cell, column->name) ||
              (column->label && strcasestr(cell, column->label))))
@@ -180,13 +91,13 @@ static int check_absent(const struct scanner *scanner, const struct csv_format *
     return 0;
 }
 
-static int read_header(struct scanner *scanner, const struct csv_format *format,
+static int read_header(struct csv_scanner *scanner, const struct csv_format *format,
                        struct header *header, struct error *err)
 {
     assert(format->column_count <= CSV_COLUMNS_MAX);
     buf_auto expected = {0};
     list_columns(&expected, format);
-    if (!has_line(scanner) || !find_header(scanner, format))
+    if (!csv_has_line(scanner) || !find_header(scanner, format))
         return scanner->file_failed
                    ? -1
                    : fail_csv(err, "there is no header. Add one with the columns %s.",
@@ -198,7 +109,7 @@ static int read_header(struct scanner *scanner, const struct csv_format *format,
     const char *cell = scanner->cells.data;
     bool is_first =
         true; /* a column of row numbers often has no heading, and nothing slips into it */
-    for (size_t i = 0; i < header->count; i++, cell = next_cell(cell)) {
+    for (size_t i = 0; i < header->count; i++, cell = csv_next_cell(cell)) {
         if (text_require_utf8(cell, format->encoding, err) < 0)
             return -1;
         int column = column_named(format, cell);
@@ -231,22 +142,22 @@ static bool is_digits(const char *text, size_t least, size_t most)
 /* 1,300.00 without quotes is two cells, and the row may still fit. They are taken for one figure
  * only with a further sign: the row is too long, or the second is no figure that anyone would write
  * by itself, or it has decimals and lies in a column that is not read. */
-static bool is_split_figure(const struct scanner *scanner, const struct header *header,
+static bool is_split_figure(const struct csv_scanner *scanner, const struct header *header,
                             size_t index, const char *cell)
 {
     size_t left = scanner->cell_count - index - 1;
     if (scanner->delimiter != ',' || left == 0 || !is_digits(cell + strcspn(cell, DIGITS), 1, 3))
         return false;
-    const char *next = next_cell(cell);
+    const char *next = csv_next_cell(cell);
     bool is_lakhs = left > 1 && is_digits(next, 2, 2);
-    const char *last = is_lakhs ? next_cell(next) : next;
+    const char *last = is_lakhs ? csv_next_cell(next) : next;
     if (strspn(last, DIGITS) != 3 || (last[3] && last[3] != '.'))
         return false;
     return scanner->cell_count > header->count || *next == '0' || *last == '0' ||
            (last[3] && header->columns[index + 1] == IGNORED);
 }
 
-static int place_cell(const struct scanner *scanner, struct header *header, size_t index,
+static int place_cell(const struct csv_scanner *scanner, struct header *header, size_t index,
                       const char *cell, struct csv_row *row, struct error *err)
 {
     int column = header->columns[index];
@@ -262,7 +173,7 @@ static int place_cell(const struct scanner *scanner, struct header *header, size
         is_split_figure(scanner, header, index, cell)) {
         header->split_line = row->line;
         snprintf(header->split_figure.s, sizeof header->split_figure.s, "%.12s,%.12s", cell,
-                 next_cell(cell));
+                 csv_next_cell(cell));
     }
     return 0;
 }
@@ -276,7 +187,7 @@ bool csv_says_total(const char *cell)
     return false;
 }
 
-static int fail_blank(const struct scanner *scanner, const char *name, struct error *err)
+static int fail_blank(const struct csv_scanner *scanner, const char *name, struct error *err)
 {
     const char *cell = scanner->cells.data;
     while (!*cell)
@@ -296,7 +207,7 @@ int csv_require_text(const struct csv_row *row, struct error *err)
 
 /* Some programs end every row with a delimiter. When only some rows run past the header, even with
  * blanks, a delimiter inside a value has shifted their cells. */
-static int fill_row(const struct scanner *scanner, struct header *header, struct csv_row *row,
+static int fill_row(const struct csv_scanner *scanner, struct header *header, struct csv_row *row,
                     struct error *err)
 {
     size_t width = scanner->cell_count > header->count ? scanner->cell_count : header->count;
@@ -307,7 +218,7 @@ static int fill_row(const struct scanner *scanner, struct header *header, struct
                         "around a value that has a '%c' in it.",
                         scanner->delimiter);
     const char *cell = scanner->cells.data;
-    for (size_t i = 0; i < scanner->cell_count; i++, cell = next_cell(cell)) {
+    for (size_t i = 0; i < scanner->cell_count; i++, cell = csv_next_cell(cell)) {
         if (i >= (*cell ? header->count : header->row_width))
             return fail_csv(err,
                             "this row has more cells than the header's %zu. Put quotes around a "
@@ -322,12 +233,12 @@ static int fill_row(const struct scanner *scanner, struct header *header, struct
     return csv_require_text(row, err);
 }
 
-static int read_rows(struct scanner *scanner, const struct csv_format *format,
+static int read_rows(struct csv_scanner *scanner, const struct csv_format *format,
                      struct header *header, csv_row_fn *on_row, void *context, struct error *err)
 {
     size_t row_count = 0;
-    while (has_line(scanner)) {
-        if (!scan_record(scanner))
+    while (csv_has_line(scanner)) {
+        if (!csv_scan_record(scanner))
             return scanner->file_failed
                        ? -1
                        : fail_csv(err,
@@ -356,7 +267,7 @@ static int read_rows(struct scanner *scanner, const struct csv_format *format,
 }
 
 /* Ends a reading that came to `status`. The file's own errors already say where they lie. */
-static int finish(const char *path, struct scanner *scanner, struct header *header, int status,
+static int finish(const char *path, struct csv_scanner *scanner, struct header *header, int status,
                   struct error *err)
 {
     if (status < 0 && !scanner->file_failed)
@@ -368,8 +279,9 @@ static int finish(const char *path, struct scanner *scanner, struct header *head
     return status;
 }
 
-static int read_table(const char *path, struct scanner *scanner, const struct csv_format *format,
-                      csv_row_fn *on_row, void *context, struct error *err)
+static int read_table(const char *path, struct csv_scanner *scanner,
+                      const struct csv_format *format, csv_row_fn *on_row, void *context,
+                      struct error *err)
 {
     struct header header = {0};
     int status = read_header(scanner, format, &header, err);
@@ -382,14 +294,14 @@ int csv_read(const char *path, const struct csv_format *format, csv_row_fn *on_r
              struct error *err)
 {
     text_file_auto file = {path, format->encoding, .is_table = true};
-    struct scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
+    struct csv_scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
     return read_table(path, &scanner, format, on_row, context, err);
 }
 
 int csv_read_text(const char *path, const char *text, const struct csv_format *format,
                   csv_row_fn *on_row, void *context, struct error *err)
 {
-    struct scanner scanner = {.rest = text, .line = 1};
+    struct csv_scanner scanner = {.rest = text, .line = 1};
     return read_table(path, &scanner, format, on_row, context, err);
 }
 
@@ -397,7 +309,7 @@ int csv_read_header(const char *path, const struct csv_format *format, bool *pre
                     struct error *err)
 {
     text_file_auto file = {path, format->encoding, .is_table = true};
-    struct scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
+    struct csv_scanner scanner = {.rest = "", .file = &file, .err = err, .line = 1};
     struct header header = {0};
     int status = read_header(&scanner, format, &header, err);
     memcpy(present, header.present, format->column_count * sizeof *present);
@@ -406,7 +318,7 @@ int csv_read_header(const char *path, const struct csv_format *format, bool *pre
 
 size_t csv_count_headings(const char *text, const struct csv_format *format)
 {
-    struct scanner scanner = {.rest = text};
+    struct csv_scanner scanner = {.rest = text};
     size_t count = find_header(&scanner, format);
     buf_free(&scanner.cells);
     return count;

@@ -186,6 +186,10 @@ static bool clock_read(struct date date, const char *clock, int64_t offset_s, in
     buf_auto full = {0};
     buf_printf(&full, "%04d-%02d-%02dT%s%s", date.year, date.month, date.day,
                day_end ? "00:00:00" : time.data, *zone ? zone : offset_text(offset_s).s);
+    if (strlen(zone) == strlen("+0530") && strspn(zone + 1, DIGITS) == 4) { /* as strftime's %z */
+        full.length -= 2;
+        buf_printf(&full, ":%s", zone + 3);
+    }
     if (!timestamp_parse(full.data, time_s))
         return false;
     *time_s += day_end ? DAY_S : 0;

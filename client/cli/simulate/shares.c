@@ -69,6 +69,8 @@ static int read_row(void *context, const struct csv_row *row, struct error *err)
     const json_t *known = json_object_get(table->indexes, name);
     size_t index = known ? (size_t)json_integer_value(known) : table->count++;
 
+    if (!known && csv_says_total(name) && !row->cells[CATEGORY] && !row->cells[PARENT])
+        return fail_shares(err, CSV_ROW_OF_TOTALS);
     if (table->count > table->study->trace->tenant_count + ROWS_MAX)
         return fail_shares(err, "over %d tenants have no jobs. Remove some.", ROWS_MAX);
     if (table->rows[index].line)

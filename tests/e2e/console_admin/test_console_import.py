@@ -86,6 +86,14 @@ def test_an_import_asks_again_for_what_has_changed_since_its_preview(pool, admin
     browser.see("1 added, 1 changed")
     assert pool.quota()["limit_gpu_seconds"] == 3000 * 3600
 
+    preview("tenants", "id,name,category,region\nhill,Hill,Early startup,Nowhere\n")
+    browser.see('No cluster is in the region "Nowhere"')
+    browser.inspect("import-warned")
+    browser.click("Import these rows")
+    browser.see("Are these what you mean?", "hill (line 2)")
+    browser.inspect("import-warnings")
+    browser.click("Go back")
+
     rates = "instance_type,model,gpus,on_demand,effective_from\nL’4,l4,1,70154.60,2026-06-01\n"
     rates += "".join(f"T4.{n}x,t4,{n},{n}0,\n" for n in range(1, 30))
     preview("rates", rates)

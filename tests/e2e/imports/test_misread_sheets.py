@@ -1,10 +1,16 @@
 """Sheets that could be taken for something else, and imports that could do what nobody saw."""
 
 import json
+import os
+import pty
 import re
+import select
+import subprocess
+
+import pytest
 
 from support.client import pick
-from support.pool import run_program
+from support.pool import BIN, PATIENCE_S, environment, run_program
 
 QUOTAS = "id,tenant,gpu_hours,ends_at"
 RATES = "instance_type,model,gpus,on_demand"
@@ -84,8 +90,9 @@ def test_words_and_headings_are_read_as_they_are_shown(pool, admin):
         load(pool, "quota", f"{QUOTAS},{heading},Subsidy cap,Fund\n"
              f"{id},lab,100,2027-01-01,40,500.00,mission")
         assert pick(pool.quota(id), "subsidy_percent", "subsidy_cap") == (40, "500.00")
-    shown = load(pool, "rates", RATES + ",1 month\nX,l4,1,153,134.10", "--from", "2026-05-01")
-    assert "2026-05-01" in shown.stdout and "reserved_1m ₹134.10" in shown.stdout
+    shown = load(pool, "rates", RATES + ",1 month\nX,l4,1,153,134.10", "--from",
+                 "2026-05-01T00:00:00+0000")
+    assert "2026-05-01 05:30" in shown.stdout and "reserved_1m ₹134.10" in shown.stdout
 
 
 def test_a_bills_total_is_not_a_line_of_it(pool, member):
@@ -131,3 +138,33 @@ def test_an_import_can_be_held_to_its_dry_run(pool, admin, member):
     load(pool, "quota", sheet, "--seen", digest())
     assert pool.quota()["limit_gpu_seconds"] == 3000 * 3600
     assert json.loads(pool.entries("request")[-1]["body"])["seen"]["reply"]["digest"]
+
+
+@pytest.mark.parametrize("answer, shares", [("y", 5), ("n", 60)])
+def test_a_terminal_is_asked_about_a_warning_and_again_after_a_change(pool, admin, answer, shares):
+    def next_question():
+        heard = b""
+        while b"[y/N]" not in heard:
+            assert select.select([ours], [], [], PATIENCE_S)[0], heard
+            heard += os.read(ours, 4096)
+        return heard.decode()
+
+    pool.add_tenant("lab", shares=50)
+    (pool.home / "sheet.csv").write_text("id,region,shares\nlab,Nowhere,5")
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+            [BIN / "gpupool", "--url", pool.url, "--key", admin.key_file, "tenant", "import",
+             "sheet.csv"], cwd=pool.home, env=environment(pool.home), stdin=theirs, stdout=theirs,
+            stderr=theirs) as importer:
+        try:
+            assert "Warning: lab: No cluster" in next_question()
+            admin.patch("/v1/tenants/lab", shares=60)
+            os.write(ours, b"y\n")
+            assert re.search("50 → 5.*They are now.*60 → 5", next_question(), re.S)
+            os.write(ours, answer.encode() + b"\n")
+            assert importer.wait(PATIENCE_S) == (answer == "n")
+        finally:
+            importer.kill()
+            os.close(ours)
+            os.close(theirs)
+    assert admin.get("/v1/tenants/lab")["shares"] == shares

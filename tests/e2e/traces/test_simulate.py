@@ -232,6 +232,7 @@ def test_a_bad_trace_is_refused_with_its_line_and_the_cure(simulator, trace, wor
 
 @pytest.mark.parametrize("shares, words", [
     ("tenant,shares\na,1\na,2\n", ["line 3", "line 2"]),
+    ("tenant,shares\na,1\nb,2\nTotal,3\n", ["line 4", "totals"]),
     ("tenant,shares\na,-1\n", ["line 2", "shares"]),
     ("tenant,shares,category\na,,\n", ["line 2", "neither"]),
     ("tenant,shares,parent\na,1,institute\n", ["line 2", "institute has no row"]),
