@@ -57,7 +57,8 @@ int csv_require_text(const struct csv_row *row, struct error *err);
 
 /* Whether the cell is "Total", "Grand total" or the like. */
 bool csv_says_total(const char *cell);
-#define CSV_ROW_OF_TOTALS "this looks like a row of totals, which adds up the others. Remove it."
+#define CSV_ROW_OF_TOTALS                                                                          \
+    "this looks like a row of totals, which adds up the others. Remove it, or fill it in."
 
 /* Reads a cell as a whole number from `min` to `max`. A blank cell leaves `*value` as it was. */
 int csv_integer(const struct csv_row *row, size_t column, int64_t min, int64_t max, int64_t *value,
