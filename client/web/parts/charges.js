@@ -56,7 +56,7 @@ export function chargeList(query, { byKind } = {}) {
       {
         label: 'Charge',
         cell: ({ entry, kind, from, period, mends }) => [
-          `${words(kind)} `,
+          `${words(kind)}, no.\u00a0`,
           oversees() ? link(path`/ledger/${entry}`, entry) : entry,
           hint(time(from)),
           hint(mends && `Booked in ${month(period)}`),

@@ -52,7 +52,7 @@ function member(name, value) {
     return [words(name), link(path`/${`${name}s`}/${value}`, value)];
   if (name.endsWith('gpu_seconds')) return [words(name.replace('gpu_seconds', 'GPU-hours')), hours(value)];
   if (name.endsWith('seconds') && typeof value === 'number')
-    return [words(name.replace('seconds', 'time')), duration(value)];
+    return [words(name.replace(/_?seconds$/, '') || 'time'), duration(value)];
   if (typeof value === 'object') return [words(name), h('code', {}, JSON.stringify(value))];
   if (
     /gross|subsidy|payable|rate|budget|bill|demand|reserved|amount|deductions/.test(name) &&

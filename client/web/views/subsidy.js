@@ -2,7 +2,7 @@
 
 import { get, getAll } from '../lib/api.js';
 import { chart } from '../lib/chart.js';
-import { count, date, hours, money, percent } from '../lib/format.js';
+import { count, date, hours, money, percent, words } from '../lib/format.js';
 import { card, columns, empty, page, stats } from '../lib/layout.js';
 import { list } from '../lib/table.js';
 import { chargesLink } from '../parts/charges.js';
@@ -29,7 +29,7 @@ function uptakeChart(categories) {
   return chart({
     name: 'GPU-hours awarded, by category',
     type: 'rows',
-    labels: categories.map(({ id }) => id),
+    labels: categories.map(({ id }) => words(id)),
     series: [
       { label: 'Used', values: inHours((row) => row.used_gpu_seconds) },
       { label: 'Lost as idle', values: inHours((row) => row.lost_gpu_seconds), colour: '#d55e00' },
@@ -81,7 +81,13 @@ async function report({ months, fund }) {
       { label: 'Uptake', value: percent(uptake.total.used_percent), hint: 'of the hours awarded' },
     ]),
     columns(
-      card('By category', by('category', spent.categories)),
+      card(
+        'By category',
+        by(
+          'category',
+          spent.categories.map((/** @type {Json} */ row) => ({ ...row, name: words(row.id) })),
+        ),
+      ),
       card('GPU-hours awarded and used', uptakeChart(uptake.categories)),
     ),
     columns(card('By region', by('region', spent.regions)), card('By provider', by('provider', spent.providers))),

@@ -17,7 +17,6 @@ def test_a_line_is_disputed_and_upheld_as_it_was_seen(pool, admin, cloud, member
     cloud.run(member.submit(), HOUR)
     browser.sign_in(member)
     browser.open("/statements/2026-03/lab/cloud")
-    browser.inspect("statement-lines")
     browser.click("Usage: H100SXM.8x")
     browser.see("speech-large", "₹12,240.00")
     assert "₹153.00" not in browser.text
@@ -56,7 +55,6 @@ def test_flags_refunds_and_payments_say_what_happened(pool, admin, cloud, member
     browser.sign_in(admin)
     browser.fill({"Range": "6"})
     browser.see("1 to decide", "1 to verify", "1 to pay", "Total\n67.93", "are less any refunds")
-    browser.inspect("dashboard-waiting")
 
     browser.click("1 to decide")
     admin.post(f"/v1/flags/{admin.ids('/v1/flags')[0]}/accept", seconds=600, reason="Saving")
@@ -66,13 +64,11 @@ def test_flags_refunds_and_payments_say_what_happened(pool, admin, cloud, member
     browser.click("Go ahead")
     browser.fill({"State": "all"})
     browser.see("Partly accepted", "10 min accepted", "20 min dismissed")
-    browser.inspect("flags-decided")
     browser.click(free["id"])
     confirm(browser, "Refund", {"GPU time to refund": "1h", "Reason": "It hung."})
     browser.see("₹153.00 of subsidy go back to the quota. None of it was payable.")
 
     browser.open("/claims")
-    browser.inspect("claims-states")
     browser.click("Apr\u00a02026")
     browser.see("The provider owes\n₹647.00")
     browser.inspect("claim-owed")
@@ -86,7 +82,6 @@ def test_flags_refunds_and_payments_say_what_happened(pool, admin, cloud, member
     browser.see("Outstanding\n₹0.00")
     confirm(browser, "Reverse", {"Reason": "The date was wrong."})
     browser.see("Outstanding\n₹4,896.00")
-    browser.inspect("claim-reversed")
     assert admin.get(CLAIM)["payments"][0]["reversed_at"]
 
 
@@ -119,7 +114,8 @@ def test_a_manager_is_shown_what_waits_for_the_team(pool, admin, manager, browse
     application = manager.post("/v1/applications", **APPLICATION)["id"]
     pool.add_user("reviewer", "reviewer").post(f"/v1/applications/{application}/votes",
                                                verdict="changes", reason="Say more.")
+    admin.patch("/v1/quotas/lab-grant", lapses_at="2026-04-01T00:00:00Z")
     browser.sign_in(manager)
-    browser.inspect("overview-waiting")
+    browser.see("1 to start using", "lab-grant, by 1 Apr 2026")
     browser.click("1 to revise")
     browser.see(application)
