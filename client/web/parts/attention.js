@@ -6,6 +6,7 @@ import { h } from '../lib/dom.js';
 import { count, date, month } from '../lib/format.js';
 import { later, note, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
+import { lapseIsComing } from './balance.js';
 import { oversees } from './links.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
@@ -87,8 +88,7 @@ const QUEUES = [
     label: 'Quotas that may lapse',
     verb: 'to start using',
     roles: RESEARCHERS,
-    find: () =>
-      among('quotas', ({ lapses_at, state }) => lapses_at && state === 'active', { tenant: session.me?.tenant }),
+    find: () => among('quotas', lapseIsComing, { tenant: session.me?.tenant }),
     address: ({ id }) => path`/quotas/${id}`,
     hint: ({ id, lapses_at }) => `${id}, by ${date(lapses_at)}`,
   },

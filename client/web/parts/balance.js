@@ -24,9 +24,8 @@ function gauge(title, amounts, format, rest) {
  * None is coming after its end, or while it holds hours for a job or a booking.
  * @param {import('../lib/api.js').Json} quota
  */
-function lapseNote({ lapses_at, ends_at, held_gpu_seconds }) {
-  const isComing = lapses_at && lapses_at < ends_at && held_gpu_seconds === 0;
-  return isComing && note('warn', `It lapses on ${time(lapses_at)}, unless its use has started by then.`);
+export function lapseIsComing({ state, lapses_at, ends_at, held_gpu_seconds }) {
+  return state !== 'ended' && lapses_at && lapses_at < ends_at && held_gpu_seconds === 0;
 }
 
 /** @param {import('../lib/api.js').Json} quota */
@@ -40,7 +39,8 @@ export function balance(quota) {
           'info',
           `It ${quota.end_reason === 'lapsed' ? 'lapsed' : 'ended'} on ${time(quota.ends_at)}, and has nothing left.`,
         )
-      : lapseNote(quota),
+      : lapseIsComing(quota) &&
+        note('warn', `It lapses on ${time(quota.lapses_at)}, unless its use has started by then.`),
     columns(
       gauge(`${hours(quota.limit_gpu_seconds)} GPU-hours`, seconds, hours, hasEnded ? 'Taken back' : 'Left'),
       Number(quota.subsidy_cap) > 0 &&

@@ -61,8 +61,11 @@ function years(fund, firstMonth) {
   ]);
 }
 
-/** @param {Json[]} lines */
-function use(lines) {
+/**
+ * @param {string} fund
+ * @param {Json[]} lines
+ */
+function use(fund, lines) {
   if (!lines.length) return [empty('No subsidy was drawn in this year.')];
   const periods = [...new Set(lines.map(({ period }) => period))];
   const subsidyIn = (/** @type {string} */ period) =>
@@ -82,7 +85,12 @@ function use(lines) {
         { label: 'Provider', cell: (line) => line.provider_name },
         { label: 'GPU-hours', numeric: true, cell: (line) => hours(line.gpu_seconds) },
         { label: 'Gross', numeric: true, cell: (line) => money(line.gross) },
-        { label: 'Subsidy', numeric: true, cell: (line) => money(line.subsidy) },
+        {
+          label: 'Subsidy',
+          numeric: true,
+          cell: ({ period, mends, provider, subsidy }) =>
+            chargesLink({ fund, period, provider, used_in: mends ?? period }, money(subsidy)),
+        },
       ],
       lines,
     ),
@@ -103,7 +111,7 @@ async function yearOf(id, year) {
       ['GPU-hours', hours(found.gpu_seconds)],
       ['Subsidy', chargesLink({ fund: id, from: found.first_period, to: found.last_period }, money(found.subsidy))],
     ]),
-    ...use(found.lines),
+    ...use(id, found.lines),
     h(
       'div',
       { class: 'actions' },

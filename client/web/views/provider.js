@@ -1,7 +1,8 @@
 /** One provider: its term, its record, its clusters, its bids and its people. */
 
-import { link } from '../lib/address.js';
-import { get, path } from '../lib/api.js';
+import { link, linkButton } from '../lib/address.js';
+import { get, path, withQuery } from '../lib/api.js';
+import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
 import { count, date, time, words } from '../lib/format.js';
 import { badge, card, facts, page } from '../lib/layout.js';
@@ -23,7 +24,6 @@ function term(provider) {
       provider.state === 'ended' ? 'Term ended' : 'Term ends',
       provider.ends_at ? date(provider.ends_at) : 'No end is set',
     ],
-    ['Its flags', link(path`/flags?provider=${provider.id}`, 'See the open ones')],
   ]);
 }
 
@@ -115,10 +115,13 @@ export default async function providerView({ params: { id } }) {
     renewingOrEnding(provider, target),
   ];
   const inviting = administers() && inviteButton({ roles: ['provider'], given: { provider: id } });
+  const records = ['charges', 'statements', 'claims', 'flags', 'disputes'].map((name) =>
+    linkButton(withQuery(`/${name}`, { provider: id }), words(name)),
+  );
   return page(
     provider.name,
     { lead: `The provider ${id}`, actions },
-    card('', term(provider)),
+    card('', term(provider), h('div', { class: 'actions' }, records)),
     card('Its record of attempts', record(provider)),
     card('Clusters', clusterList(id)),
     bidsCard(id),

@@ -54,7 +54,7 @@ export default async function tenantView({ params: { id } }) {
     suspending(tenant, target, 'Neither it nor any tenant below it can submit or start anything. Running jobs go on.'),
   ];
   const inviting = administers() && inviteButton({ roles: ['manager', 'member'], given: { tenant: id } });
-  const records = ['jobs', 'statements', 'disputes'].map((name) =>
+  const records = ['jobs', 'charges', 'statements', 'disputes'].map((name) =>
     linkButton(withQuery(`/${name}`, { tenant: id }), words(name)),
   );
   return page(

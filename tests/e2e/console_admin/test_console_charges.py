@@ -68,6 +68,9 @@ def test_flags_refunds_and_payments_say_what_happened(pool, admin, cloud, member
     confirm(browser, "Refund", {"GPU time to refund": "1h", "Reason": "It hung."})
     browser.see("₹153.00 of subsidy go back to the quota. None of it was payable.")
 
+    browser.open("/funds/mission")
+    browser.click("−₹800.00")
+    browser.see("−₹2,000.00")
     browser.open("/claims")
     browser.click("Apr\u00a02026")
     browser.see("The provider owes\n₹647.00")
