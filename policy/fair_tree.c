@@ -83,6 +83,14 @@ void fair_tree_set_shares(struct fair_node *account, int64_t shares)
     account->shares = shares;
 }
 
+void fair_tree_move(struct fair_node *user, struct fair_node *parent)
+{
+    assert(user->queued.count == 0 && user->open_rate == 0);
+    fair_tree_set_shares(user, 0);
+    user->closed = 0;
+    user->parent = parent;
+}
+
 void fair_tree_open(struct fair_tree *tree, struct fair_attempt *attempt)
 {
     advance(tree, attempt->since_s);

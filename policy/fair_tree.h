@@ -84,6 +84,9 @@ void fair_tree_add(struct fair_tree *tree, struct fair_node *account, struct fai
 
 void fair_tree_set_shares(struct fair_node *account, int64_t shares);
 
+/* Of a user with no lines and no open attempts. Its usage stays behind, and it has no shares. */
+void fair_tree_move(struct fair_node *user, struct fair_node *parent);
+
 /* An open attempt counts from `since_s` until a little after now, so a start counts at once. */
 void fair_tree_open(struct fair_tree *tree, struct fair_attempt *attempt);
 /* Takes back all that the open attempt counted. */

@@ -92,6 +92,7 @@ struct scheduler_history {
     int64_t job;
     const struct node_share *nodes; /* may be left out unless scheduler_minds_nodes */
     size_t node_count;
+    const char *left_tenant; /* that it ran in, if its user has moved since */
 };
 
 #define JOB_TRIES_MAX 32
@@ -146,6 +147,7 @@ void scheduler_destroy(struct scheduler *scheduler);
 
 /* Each adds or replaces. */
 void scheduler_set_tenant(struct scheduler *scheduler, const struct scheduler_tenant *facts);
+/* A user that has no jobs may move. Its tenants keep its usage, and it starts with none. */
 void scheduler_set_user(struct scheduler *scheduler, const struct scheduler_user *facts);
 void scheduler_set_quota(struct scheduler *scheduler, const struct scheduler_quota *facts);
 void scheduler_set_cluster(struct scheduler *scheduler, const struct scheduler_cluster *facts);

@@ -179,7 +179,18 @@ CREATE INDEX instance_types_by_spelling ON instance_types (id COLLATE NOCASE);
 ALTER TABLE awards ADD COLUMN ended_award TEXT;
 CREATE UNIQUE INDEX awards_by_ended ON awards (ended_award) WHERE ended_award IS NOT NULL;
 
+-- The key that signed for this one, or for its invitation. It is not known under rules 1.
+ALTER TABLE keys ADD COLUMN enrolled_with TEXT;
+CREATE INDEX keys_by_enroller ON keys (enrolled_with, kind, state, expires_at);
+ALTER TABLE users ADD COLUMN moved_entry INTEGER; -- that last moved it to another tenant
+
 -- From here on, the daemon's own tables.
+
+-- When each key last signed a request, as far as that has been saved.
+CREATE TABLE key_uses (
+    public_key TEXT PRIMARY KEY,
+    at         INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- A restore that the ledger does not tell of yet.
 CREATE TABLE pending_restore (one INTEGER PRIMARY KEY CHECK (one = 1)) STRICT;

@@ -103,10 +103,3 @@ int not_found(struct error *err, const char *field, const char *noun, const char
                    "There is no %s `%.100s` that you may see. Check the id against the list.", noun,
                    id);
 }
-
-int already_exists(struct error *err, const char *field, const char *noun, const char *id)
-{
-    return fail_on(err, ERROR_CONFLICT, "already_exists", field,
-                   "The %s `%s` exists already. Choose another, or change the one there is.", noun,
-                   id);
-}

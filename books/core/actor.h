@@ -52,4 +52,3 @@ void select_reached_tenants(struct selection *selection, const struct actor *act
 
 /* Fails with `not_found`, in the same words whether the thing is absent or someone else's. */
 int not_found(struct error *err, const char *field, const char *noun, const char *id);
-int already_exists(struct error *err, const char *field, const char *noun, const char *id);

@@ -1,11 +1,12 @@
 #include "books/people/tenants.h"
 
+#include "books/core/ids.h"
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "books/people/eligibility.h"
+#include "books/people/keys.h"
 #include "books/people/names.h"
 #include "books/people/regions.h"
-#include "books/people/users.h"
 #include "common/money.h"
 #include "policy/shape.h"
 
@@ -14,13 +15,20 @@ struct tenant {
     int64_t shares, max_gpus;
 };
 
+#define NEAREST_SUSPENDED                                                                          \
+    "(SELECT above.id FROM lineage line CROSS JOIN tenants above ON above.id = line.ancestor"      \
+    " WHERE line.tenant = t.id AND above.state = 'suspended' ORDER BY line.distance LIMIT 1)"
+
 const struct view tenant_view = {
     .key = "t.id",
     .table = "tenants t",
     .searched = {"t.id", "t.name"},
     .row = "json_object('id', t.id, 'name', name, 'category', category, 'parent', parent,"
            " 'shares', coalesce(t.shares, c.shares), 'max_gpus', max_gpus, 'region', region,"
-           " 'state', state, 'created_at', timestamp(created_at))",
+           " 'state', state, 'effective_state', iif(" NEAREST_SUSPENDED
+           " IS NULL, state, 'suspended'),"
+           " 'suspended_with', nullif(" NEAREST_SUSPENDED
+           ", t.id), 'created_at', timestamp(created_at))",
     .from = "tenants t LEFT JOIN categories c ON c.id = t.category",
 };
 
@@ -140,7 +148,7 @@ static int tenant_create(struct tx *tx, const struct tenant *tenant, struct erro
 {
     struct tenant other;
     if (tenant_load(tx, tenant->id, &other) && (tenant->parent || !vacate(tx, tenant->id)))
-        return already_exists(err, "id", "tenant", tenant->id);
+        return fail_id_taken(tx, tenant->parent, ID_OF_TENANT, tenant->id, err);
     if (tenant_require_verified(tx, tenant->parent, err) < 0 || tenant_store(tx, tenant, err) < 0)
         return -1;
     int64_t depth = DB_RUN(tx,
@@ -204,6 +212,15 @@ static int settle_category(struct request *req, struct tenant *tenant)
     return 0;
 }
 
+static void warn_of_slips(struct request *req, const struct tenant *before,
+                          const struct tenant *tenant)
+{
+    if (!text_equal(tenant->region, before->region))
+        region_warn(req, tenant->region);
+    if (tenant->max_gpus == 0 && before->max_gpus != 0)
+        request_warn(req, "With a `max_gpus` of 0, no job of `%s` can run.", tenant->id);
+}
+
 static int post_tenant(struct request *req)
 {
     struct tenant tenant = {.state = "active", .shares = NONE, .max_gpus = NONE};
@@ -222,7 +239,7 @@ static int post_tenant(struct request *req)
         return not_found(&req->err, "parent", "tenant", tenant.parent);
     if (settle_category(req, &tenant) < 0 || tenant_create(req->tx, &tenant, &req->err) < 0)
         return -1;
-    region_warn(req, tenant.region);
+    warn_of_slips(req, &(struct tenant){.max_gpus = NONE}, &tenant);
     return reply_view(req, 201, &tenant_view, db_text(tenant.id));
 }
 
@@ -251,8 +268,7 @@ static int patch_tenant(struct request *req)
                          "its own. For anything else, ask an administrator.");
     if (tenant_store(req->tx, &tenant, &req->err) < 0)
         return -1;
-    if (!text_equal(tenant.region, before.region))
-        region_warn(req, tenant.region);
+    warn_of_slips(req, &before, &tenant);
     return reply_view(req, 200, &tenant_view, db_text(id));
 }
 

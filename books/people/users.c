@@ -1,8 +1,11 @@
 #include "books/people/users.h"
 
+#include "books/core/ids.h"
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "books/people/eligibility.h"
+#include "books/people/keys.h"
+#include "books/people/tenants.h"
 
 const struct view user_view = {
     .key = "id",
@@ -69,7 +72,7 @@ int user_create(struct tx *tx, const struct actor *actor, const struct user *use
 
     struct user other;
     if (user_load(tx, user->id, &other))
-        return already_exists(err, "id", "user", user->id);
+        return fail_id_taken(tx, user->tenant, ID_OF_USER, user->id, err);
     user_store(tx, user);
     return 0;
 }
@@ -77,7 +80,7 @@ int user_create(struct tx *tx, const struct actor *actor, const struct user *use
 static int post_user(struct request *req)
 {
     struct user user = NEW_USER;
-    struct enrolment key = {.enrolled_by = req->actor.user, .expires_at_s = NONE};
+    struct enrolment key = enrolment_by(&req->actor);
     if (READ_BODY(req, field_id("id", &user.id), field_name("name", &user.name),
                   field_choice("role", &user.role, role_names),
                   field_key("public_key", &key.public_key),
@@ -91,6 +94,48 @@ static int post_user(struct request *req)
     return reply_view(req, 201, &user_view, db_text(user.id));
 }
 
+/* A job stays its tenant's, and runs under that tenant's caps and share. So a user moves only when
+ * it has none open, or yet to be entered. */
+static int move(struct request *req, const struct user *user, const char *from)
+{
+    struct tx *tx = req->tx;
+    if (!from)
+        return check_belonging("tenant", user->tenant, false, user->role, &req->err);
+    if (!actor_reaches_tenant(tx, &req->actor, user->tenant))
+        return not_found(&req->err, "tenant", "tenant", user->tenant);
+    if (!text_equal(tenant_organisation(tx, from).id, tenant_organisation(tx, user->tenant).id))
+        return fail_field(
+            &req->err, "tenant",
+            "A user moves only within its own tree of tenants. For `%s`, make a new user.",
+            user->tenant);
+    if (DB_GET(tx, "SELECT 1 FROM steps WHERE user = ?1", db_text(user->id)) ||
+        DB_GET(tx,
+               "SELECT 1 FROM jobs"
+               " WHERE state IN ('queued', 'assigned', 'running') AND user = ?1",
+               db_text(user->id)))
+        return fail_on(&req->err, ERROR_REFUSED, "has_open_jobs", "tenant",
+                       "The user `%s` has open jobs in `%s`. Wait for them to end, or cancel them.",
+                       user->id, from);
+    DB_CHANGE_ONE(tx, "UPDATE users SET tenant = ?2, moved_entry = ?3 WHERE id = ?1",
+                  db_text(user->id), db_text(user->tenant), db_int(tx->cause));
+    return 0;
+}
+
+/* Ask after a manager has changed itself. Whoever else changes a manager can also undo it. */
+static int require_a_manager(struct request *req)
+{
+    if (DB_GET(req->tx,
+               "SELECT 1 FROM lineage l CROSS JOIN users u ON u.tenant = l.ancestor"
+               " CROSS JOIN keys k ON k.user = u.id WHERE l.tenant = ?1 AND +u.role = 'manager'"
+               " AND u.state = 'active' AND k.kind = 'key' AND k.state = 'active'",
+               db_text(req->actor.tenant)))
+        return 0;
+    return fail_with(
+        &req->err, ERROR_CONFLICT, "last_manager",
+        "This would leave `%s` with no manager who can sign in. Make someone else a manager first.",
+        req->actor.tenant);
+}
+
 int user_patch(struct request *req)
 {
     static const char *const states[] = {"active", "suspended", NULL};
@@ -102,6 +147,7 @@ int user_patch(struct request *req)
     struct user user = before;
     if (READ_BODY(req, optional(field_name("name", &user.name)),
                   optional(field_choice("role", &user.role, role_names)),
+                  optional(field_id("tenant", &user.tenant)),
                   optional(field_int("shares", &user.shares, 0, SHARES_MAX)),
                   optional(field_choice("state", &user.state, states))) < 0)
         return -1;
@@ -110,14 +156,17 @@ int user_patch(struct request *req)
         return fail_field(&req->err, "role",
                           "A `role` changes only between member and manager. For any other, make "
                           "a new user.");
+    if (!text_equal(user.tenant, before.tenant) && move(req, &user, before.tenant) < 0)
+        return -1;
     user_store(req->tx, &user);
-    if (key_require_an_admin(req->tx, &req->err) < 0)
+    if (key_require_an_admin(req->tx, &req->err) < 0 ||
+        (req->hooks && req->actor.role == ROLE_MANAGER && text_equal(id, req->actor.user) &&
+         require_a_manager(req) < 0))
         return -1;
     return reply_view(req, 200, &user_view, db_text(id));
 }
 
 const struct route user_writes[] = {
     {"POST", "/v1/users", ROLE_ADMIN | ROLE_MANAGER, post_user},
-
     {0},
 };

@@ -1,5 +1,6 @@
 #include "books/providers/providers.h"
 
+#include "books/core/ids.h"
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "books/core/timers.h"
@@ -103,7 +104,7 @@ static int post_provider(struct request *req)
         check_term(tx, &provider, &req->err) < 0)
         return -1;
     if (provider_load(tx, provider.id, &(struct provider){0}))
-        return already_exists(&req->err, "id", "provider", provider.id);
+        return fail_id_taken(tx, NULL, ID_OF_PROVIDER, provider.id, &req->err);
     provider_store(tx, &provider);
     return reply_view(req, 201, &provider_view, db_text(provider.id));
 }

@@ -1,5 +1,6 @@
 #include "books/quotas/funds.h"
 
+#include "books/core/ids.h"
 #include "books/core/ledger.h"
 #include "books/core/subjects.h"
 #include "common/money.h"
@@ -62,7 +63,7 @@ static int post_fund(struct request *req)
         0)
         return -1;
     if (fund_load(req->tx, fund.id, &other))
-        return already_exists(&req->err, "id", "fund", fund.id);
+        return fail_id_taken(req->tx, NULL, ID_OF_FUND, fund.id, &req->err);
     fund_store(req->tx, &fund);
     return reply_view(req, 201, &fund_view, db_text(fund.id));
 }

@@ -1,4 +1,5 @@
 /* An administrator's writes: granting a quota, changing it and ending it. */
+#include "books/core/ids.h"
 #include "books/core/subjects.h"
 #include "books/quotas/awards.h"
 #include "books/quotas/internal.h"
@@ -107,7 +108,7 @@ static int post_quota(struct request *req)
     if (!actor_reaches_tenant(tx, &req->actor, quota.tenant))
         return not_found(&req->err, "tenant", "tenant", quota.tenant);
     if (quota_load(tx, quota.id, &other))
-        return already_exists(&req->err, "id", "quota", quota.id);
+        return fail_id_taken(tx, quota.tenant, ID_OF_QUOTA, quota.id, &req->err);
     return store_given(req, &(struct quota){0}, &quota, &given);
 }
 

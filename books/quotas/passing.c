@@ -1,5 +1,6 @@
 /* Passing hours and subsidy down to a sub-tenant, and taking them back. Only what is neither used
  * nor held moves, so a family's hours and its fund's commitment stay as they were. */
+#include "books/core/ids.h"
 #include "books/core/notices.h"
 #include "books/core/subjects.h"
 #include "books/people/tenants.h"
@@ -75,7 +76,7 @@ static int find_child(struct tx *tx, const struct quota *parent, const char *id,
     if (quota_load(tx, id, child))
         return text_equal(child->parent, parent->id) && text_equal(child->tenant, tenant)
                    ? 0
-                   : already_exists(err, "id", "quota", id);
+                   : fail_id_taken(tx, tenant, ID_OF_QUOTA, id, err);
     if (DB_GET(tx, "SELECT 1 FROM quotas WHERE award = ?1 LIMIT 1 OFFSET ?2",
                db_text(parent->award), db_int(FAMILY_MAX - 1)))
         return fail_with(err, ERROR_REFUSED, "too_many_quotas",

@@ -1,7 +1,9 @@
 /* Registering, and sending new evidence to mend or renew a registration. Since anyone may register,
  * policy bounds how often, how many may wait, and how much each may add to the ledger. */
 #include "api/crypto/hash.h"
+#include "books/core/ids.h"
 #include "books/core/subjects.h"
+#include "books/people/keys.h"
 #include "books/people/tenants.h"
 #include "books/people/users.h"
 #include "books/registrations/registration.h"
@@ -117,7 +119,7 @@ static int make_manager(struct request *req, const char *tenant)
                           ID_MAX_BYTES - strlen(MANAGER_SUFFIX));
     if (DB_GET(tx, "SELECT 1 FROM users WHERE id = ?1 AND tenant IS NOT ?2", db_text(user.id),
                db_text(tenant)))
-        return already_exists(&req->err, "id", "user", user.id);
+        return fail_id_taken(tx, NULL, ID_OF_TENANT, tenant, &req->err);
     user_store(tx, &user);
     const struct enrolment key = {
         .public_key = req->actor.key, .user = user.id, .expires_at_s = NONE};

@@ -8,8 +8,8 @@
 
 /* The daemon's own tables, which no replay fills. */
 #define DAEMON_TABLES                                                                              \
-    "('evidence', 'identities', 'last_stop', 'output_pieces', 'output_sources', 'outputs',"        \
-    " 'pending_restore', 'replies', 'secret_owners', 'secrets',"                                   \
+    "('evidence', 'identities', 'key_uses', 'last_stop', 'output_pieces', 'output_sources',"       \
+    " 'outputs', 'pending_restore', 'replies', 'secret_owners', 'secrets',"                        \
     " 'telemetry', 'telemetry_days', 'telemetry_tenants')"
 
 /* Sentences that the program words, as table.column. A later release may word them otherwise. */

@@ -6,6 +6,7 @@
 #include "books/core/ledger.h"
 #include "books/core/policies.h"
 #include "books/core/rules.h"
+#include "books/people/keys.h"
 #include "books/people/users.h"
 #include "store/view.h"
 

@@ -5,6 +5,7 @@
 #include "books/core/subjects.h"
 #include "books/core/timers.h"
 #include "books/jobs/bulk.h"
+#include "books/people/keys.h"
 #include "books/quotas/quotas.h"
 #include "books/reservations/reservation.h"
 
@@ -30,7 +31,7 @@ route_table write_routes = {
     rate_import_writes,
     tenant_import_writes,
     job_writes,
-    key_writes,
+    key_writes, invitation_writes, revocation_writes,
     month_writes,
     passing_writes,
     payment_writes,

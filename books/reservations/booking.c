@@ -1,6 +1,7 @@
 /* Booking a reservation and ending one. Bookings that overlap never pass what their cluster's
  * inventory holds when the last of them is made. */
 #include "books/charges/price_limit.h"
+#include "books/core/ids.h"
 #include "books/core/subjects.h"
 #include "books/people/regions.h"
 #include "books/people/tenants.h"
@@ -193,7 +194,7 @@ static int post_reservation(struct request *req)
     if (read_order(req, &booking) < 0)
         return -1;
     if (reservation_load(tx, r->id, &(struct reservation){0}))
-        return already_exists(err, "id", "reservation", r->id);
+        return fail_id_taken(tx, r->tenant, ID_OF_RESERVATION, r->id, err);
     if (tenant_require_active(tx, r->tenant, err) < 0 || find_rate(tx, &booking, err) < 0 ||
         region_require(tx, booking.where.region, err) < 0 ||
         tenant_require_room(tx, r->tenant, r->price.gpus * r->price.parts, false, err) < 0 ||

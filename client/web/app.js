@@ -1,11 +1,12 @@
 /** The console's frame: the bar, the menu, and the view that the address names. */
 
 import { currentAddress, link, linkButton } from './lib/address.js';
+import { STALE_TAB } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
 import { time, words } from './lib/format.js';
 import { load, note, page } from './lib/layout.js';
 import { sentence } from './lib/sentence.js';
-import { refreshSession, session } from './lib/session.js';
+import { mayLoseKey, refreshSession, session } from './lib/session.js';
 import { ROUTES, SECTIONS } from './routes.js';
 
 const main = h('main', { tabindex: -1 });
@@ -43,8 +44,11 @@ function paramsOf(pattern, path) {
   );
 }
 
-/** @param {string} path */
-function drawFrame(path) {
+/**
+ * @param {string} path
+ * @param {boolean} warnsOfLoss
+ */
+function drawFrame(path, warnsOfLoss) {
   const { me, info, role } = session;
   const offered = ROUTES.filter((route) => route.menu && route.roles.includes(role));
   fill(
@@ -79,6 +83,14 @@ function drawFrame(path) {
     banner,
     info.rehearsal &&
       h('p', { class: 'rehearsal' }, `Rehearsal: no money here is real. The pool's clock reads ${time(info.now)}.`),
+    warnsOfLoss &&
+      h(
+        'p',
+        { class: 'rehearsal' },
+        'This browser has not promised to keep your key. ',
+        link('/devices', 'Add a second device'),
+        '.',
+      ),
   );
 }
 
@@ -99,7 +111,11 @@ function nowhere(exists) {
 async function currentView() {
   const { path, query } = currentAddress();
   await refreshSession();
-  drawFrame(path);
+  drawFrame(path, path === '/' && session.isNew && session.me !== null && (await mayLoseKey()));
+  if (session.isStale) {
+    const reload = h('button', { type: 'button', class: 'primary', onclick: () => location.reload() }, 'Reload');
+    return page('Reload this tab', { lead: STALE_TAB, actions: reload });
+  }
   const fitting = ROUTES.filter((route) => paramsOf(route.path, path));
   const route = fitting.find(({ roles }) => roles.includes(session.role));
   if (!route) return nowhere(fitting.length > 0);

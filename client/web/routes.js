@@ -50,7 +50,7 @@ export const ROUTES = [
   { path: '/tenants', view: 'tenants', roles: OVERSEERS, menu: ['Programme', 'Tenants'] },
   { path: '/tenants/:id', view: 'tenant', roles: OVERSEERS },
   { path: '/users', view: 'users', roles: OVERSEERS, menu: ['Programme', 'Users'] },
-  { path: '/users/:id', view: 'user', roles: OVERSEERS },
+  { path: '/users/:id', view: 'user', roles: [...OVERSEERS, 'manager'] },
   { path: '/providers', view: 'providers', roles: OVERSEERS, menu: ['Programme', 'Providers'] },
   { path: '/providers/:id', view: 'provider', roles: OVERSEERS },
   { path: '/rates', view: 'rates', roles: OVERSEERS, menu: ['Programme', 'Rates'] },
@@ -94,7 +94,7 @@ export const ROUTES = [
   { path: '/awards', view: 'awards', roles: ANYONE, menu: ['The pool', 'Awards'] },
 
   // Signing in
-  { path: '/devices', view: 'devices', roles: USERS, menu: ['You', 'Devices'] },
+  { path: '/devices', view: 'devices', roles: [...USERS, 'applicant'], menu: ['You', 'Devices'] },
   { path: '/join', view: 'join', roles: ANYONE },
   { path: '/join/:code', view: 'join', roles: ANYONE },
 ];

@@ -180,7 +180,8 @@ static int run_dispatcher(struct daemon *daemon, struct error *err)
     dispatcher->readers = readers_create(daemon->directory.database);
     dispatcher->capacity = view_cache_create();
     dispatcher->polls = polls_create(&daemon->loop);
-    dispatcher->callers = callers_create(dispatcher->readers);
+    dispatcher->key_uses = batcher_key_uses(daemon->batcher);
+    dispatcher->callers = callers_create(dispatcher->readers, dispatcher->key_uses);
     dispatcher->checks =
         signature_queue_create(&daemon->loop, threads_for_checks(), dispatch_check_handler());
     dispatcher->reads = read_queue_create(&daemon->loop);

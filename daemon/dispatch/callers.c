@@ -8,28 +8,32 @@
 #include "common/memory.h"
 #include "common/timestamp.h"
 #include "daemon/clock.h"
+#include "daemon/key_uses.h"
 
 #define REMEMBERED_MAX 50000
 
 struct known_key {
     const char *key;
     struct caller caller;
+    int64_t at_s; /* the pool's time when it was looked up */
     UT_hash_handle hh;
 };
 
 struct callers {
     struct readers *readers;
+    struct key_uses *uses;
     pthread_mutex_t mutex; /* guards the rest */
     struct arena arena;
     struct known_key *keys;
     int64_t minute; /* in which they were looked up */
 };
 
-struct callers *callers_create(struct readers *readers)
+struct callers *callers_create(struct readers *readers, struct key_uses *uses)
 {
     struct callers *callers = xcalloc(1, sizeof *callers);
 
     callers->readers = readers;
+    callers->uses = uses;
     pthread_mutex_init(&callers->mutex, NULL);
     return callers;
 }
@@ -89,6 +93,7 @@ static int look_up(struct tx *tx, void *context)
     const char *group =
         tenant ? arena_printf(tx->arena, "tenant %s", tenant_organisation(tx, tenant).id) : member;
     found->caller.party = party_of(group, member);
+    found->at_s = tx->now_s;
     return 0;
 }
 
@@ -105,5 +110,6 @@ void callers_find(struct callers *callers, const char *key, struct caller *calle
     if (readers_run(callers->readers, &arena, look_up, &found, &err) < 0)
         return;
     remember(callers, &found);
+    key_uses_note(callers->uses, key, found.at_s);
     *caller = found.caller;
 }

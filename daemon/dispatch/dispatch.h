@@ -14,6 +14,7 @@ struct dispatcher {
     struct limits *limits;
     struct metrics *metrics; /* NULL if nobody asks for them */
     struct callers *callers;
+    struct key_uses *key_uses;
     struct signature_queue *checks;
     struct read_queue *reads;
     struct readers *readers;

@@ -29,6 +29,7 @@ static int run_route(struct tx *tx, void *context)
 
     call->read.ledger_key = call->dispatcher->ledger_key;
     call->read.capacity = call->dispatcher->capacity;
+    call->read.key_uses = call->dispatcher->key_uses;
     call->read.sent = &call->write.request;
     req->tx = tx;
     req->route = call->route;

@@ -1,4 +1,8 @@
 /* Tenants, users and keys, each within the caller's reach. */
+#include "api/json/get.h"
+#include "books/people/keys.h"
+#include "common/timestamp.h"
+#include "daemon/key_uses.h"
 #include "daemon/reads/query.h"
 
 static struct selection select_tenants(struct request *req)
@@ -70,21 +74,35 @@ static int get_user(struct request *req)
 static int get_me(struct request *req)
 {
     req->params[0] = req->actor.user;
-    if (get_user(req) < 0)
+    if (get_user(req) < 0 || invitation_require_backing(req) < 0)
         return -1;
     return reply_add(req, "acts_as", json_string(role_name(req->actor.role)));
+}
+
+static int add_last_use(struct request *req, json_t *key)
+{
+    int64_t at_s = key_uses_last_s(req->read->key_uses, req->tx, json_get_text(key, "public_key"));
+    return json_object_set_new(key, "last_used_at",
+                               at_s == NONE ? json_null() : json_string(timestamp_text(at_s).s));
 }
 
 static int list_keys(struct request *req)
 {
     struct page page = {0};
     const char *user = NULL;
-    if (READ_QUERY(req, PAGE_FIELDS(&page), optional(field_id("user", &user))) < 0)
+    bool active = false, with_last_use = false;
+    if (READ_QUERY(req, PAGE_FIELDS(&page), optional(field_id("user", &user)),
+                   optional(field_bool("active", &active)),
+                   optional(field_bool("with_last_use", &with_last_use))) < 0)
         return -1;
     struct selection keys = select_from(req->tx, &key_view);
     select_reached_users(&keys, &req->actor, "user");
     select_along(&keys, "user", db_text(user));
-    return reply_page(req, &keys, &page);
+    if (active)
+        select_only(&keys, "state = 'active' AND coalesce(expires_at > ?1, 1)");
+    if (reply_page(req, &keys, &page) < 0)
+        return -1;
+    return with_last_use ? reply_edit_items(req, add_last_use) : 0;
 }
 
 const struct route people_reads[] = {
@@ -92,7 +110,7 @@ const struct route people_reads[] = {
     {"GET", "/v1/tenants/{tenant}", ROLES_OVERSIGHT | ROLES_TENANT | ROLE_REVIEWER, get_tenant},
     {"GET", "/v1/users", ROLES_USERS, list_users},
     {"GET", "/v1/users/{user}", ROLES_USERS, get_user},
-    {"GET", "/v1/me", ROLES_USERS | ROLE_APPLICANT, get_me},
-    {"GET", "/v1/keys", ROLES_USERS, list_keys},
+    {"GET", "/v1/me", ROLES_KEY_HOLDERS | ROLE_INVITED, get_me},
+    {"GET", "/v1/keys", ROLES_KEY_HOLDERS, list_keys},
     {0},
 };

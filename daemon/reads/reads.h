@@ -22,6 +22,7 @@ struct read {
     struct request req;
     const struct private_key *ledger_key; /* set by the daemon */
     struct view_cache *capacity;          /* the same */
+    struct key_uses *key_uses;            /* the same */
     const struct signed_request *sent;    /* the same, for a read that has a body */
 
     /* The reply is req.reply, or if `content_type` is set, the stream or else the text. */

@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "common/timestamp.h"
 #include "daemon/backups/restored.h"
+#include "daemon/key_uses.h"
 #include "daemon/monitoring/log.h"
 #include "daemon/private/evidence.h"
 #include "daemon/private/output.h"
@@ -25,6 +26,9 @@
 #define LOOK_AT_CLOCK_S 60      /* while it is in doubt */
 #define PURGED_FOR_EACH_WRITE 4 /* more than the one that it adds, so that a backlog drains */
 
+/* Anyone can be a stranger or an applicant, and an applicant can make an invitation. */
+#define ROLES_UNVOUCHED (ROLE_STRANGER | ROLE_APPLICANT | ROLE_INVITED)
+
 struct batcher {
     struct books *books;
     struct db *db;
@@ -33,6 +37,7 @@ struct batcher {
     bool scheduling_is_stale; /* it has followed entries that were then rolled back */
     int64_t queued_jobs_max;
     struct daily_bytes daily_bytes;
+    struct key_uses *key_uses;
     struct trusted_clock clock;
     int64_t wake_s;       /* that the last batch asked for */
     bool may_be_restored; /* until it is known that no restore is pending */
@@ -168,11 +173,10 @@ static int apply_request(struct batcher *batcher, struct write *write, struct re
     return 0;
 }
 
-/* Anyone can be a stranger or an applicant, so their refusals must not take up room. */
+/* The refusals of those whom nobody vouches for must not take up room. */
 static bool keeps_reply(const struct write *write, const struct actor *actor)
 {
-    return write->kind == ROUTE_WRITE &&
-           (write->entry != NONE || !(actor->role & (ROLE_STRANGER | ROLE_APPLICANT)));
+    return write->kind == ROUTE_WRITE && (write->entry != NONE || !(actor->role & ROLES_UNVOUCHED));
 }
 
 /* Before any other input, and so never while the time is in doubt. Takes a fresh tx, and leaves
@@ -193,13 +197,13 @@ static int enter_restore(struct batcher *batcher, bool has_write, struct error *
 }
 
 /* While the time is in doubt, a user's write that was signed at the clock's time confirms it.
- * Anyone can be a stranger or an applicant, so theirs do not. Takes a fresh tx, and leaves one. */
+ * One whom nobody vouches for cannot. Takes a fresh tx, and leaves one. */
 static int confirm_time(struct batcher *batcher, const struct write *write, struct error *err)
 {
     struct actor actor;
     int64_t before_s = batcher->clock.now_s;
     if (actor_identify(&batcher->tx, write->request.key, &actor, &(struct error){0}) < 0 ||
-        actor.role == ROLE_APPLICANT ||
+        (actor.role & ROLES_UNVOUCHED) ||
         !trusted_clock_confirm(&batcher->clock, write->request.created_s))
         return 0;
     LOG(LOG_WARNING, "a signed write agrees with the clock", log_text("user", actor.user));
@@ -321,8 +325,10 @@ static int run_inputs(struct batcher *batcher, struct batch *batch, struct error
     replies_purge(tx, write_count * PURGED_FOR_EACH_WRITE, batcher->clock.now_s);
     evidence_expire(tx);
     output_expire(tx);
-    if (tx->size > first_entry)
+    if (tx->size > first_entry) {
         find_changed_clusters(tx, first_entry, &batch->changed);
+        key_uses_save_some(batcher->key_uses, tx);
+    }
     batcher->has_steps_left = steps_are_left(tx, 0, tx->size);
     batch->wake_s = next_wake_s(batcher);
     batcher->wake_s = max64(batch->wake_s, batcher->clock.now_s);
@@ -417,6 +423,11 @@ struct scheduler_counts batcher_counts(struct batcher *batcher, int64_t real_s)
     return scheduler_counts(scheduling_scheduler(batcher->scheduling), real_s);
 }
 
+struct key_uses *batcher_key_uses(const struct batcher *batcher)
+{
+    return batcher->key_uses;
+}
+
 uint64_t batcher_progress(const struct batcher *batcher)
 {
     return db_statements_run(batcher->db);
@@ -438,6 +449,7 @@ void batcher_note_stop(struct batcher *batcher, struct clock_reading reading)
     if (!batcher->tx.pool->rehearsal)
         DB_RUN(&batcher->tx, "INSERT OR REPLACE INTO last_stop (one, at) VALUES (1, ?1)",
                db_int(batcher->clock.now_s));
+    key_uses_save_all(batcher->key_uses, &batcher->tx);
 }
 
 static int64_t last_known_s(struct tx *tx)
@@ -456,6 +468,7 @@ struct batcher *batcher_create(struct books *books, const struct private_key *le
     batcher->ledger_key = ledger_key;
     batcher->db = books_db(books);
     batcher->scheduling = scheduling_create(books);
+    batcher->key_uses = key_uses_create();
     batcher->clock.now_s = reading.real_s;
     batcher->wake_s = NEVER;
     batcher_limit_tenants(batcher, NONE, NONE);
@@ -473,6 +486,7 @@ void batcher_destroy(struct batcher *batcher)
 {
     scheduling_destroy(batcher->scheduling);
     daily_bytes_free(&batcher->daily_bytes);
+    key_uses_destroy(batcher->key_uses);
     arena_free(&batcher->arena);
     free(batcher);
 }

@@ -94,5 +94,8 @@ enum batch_outcome batch_run(struct batcher *batcher, struct batch *batch, struc
 /* Answers a writer read as of the last batch, or with a 503 if that failed. */
 void batcher_read(struct batcher *batcher, struct write *read);
 
+/* Which the batches save. It lasts as long as the batcher. */
+struct key_uses *batcher_key_uses(const struct batcher *batcher);
+
 /* Grows while a batch gets on. Any thread may ask. */
 uint64_t batcher_progress(const struct batcher *batcher);

@@ -166,7 +166,8 @@ static void load_quota(const struct loader *loader, const char *id)
     "SELECT user, provider, cluster, model, gpus, gpus / instances, weight, started_at,"           \
     " charged_s, closed_at, iif(outcome = 'node_failed' AND stop_reason = outcome, NULL, "         \
     "outcome),"                                                                                    \
-    " job, nodes FROM attempts"
+    " job, nodes, (SELECT attempts.tenant FROM users u WHERE u.id = attempts.user"                 \
+    " AND u.moved_entry > attempts.id) FROM attempts"
 
 static void read_nodes(const struct loader *loader, const char *json,
                        struct scheduler_history *attempt)
@@ -192,7 +193,8 @@ static bool next_history(const struct loader *loader, struct db_rows *rows,
                  into_int(&attempt->shape.gpus), into_int(&attempt->shape.instance_gpus),
                  into_int(&attempt->weight), into_int(&attempt->started_at_s),
                  into_int(&attempt->seconds), into_int(&attempt->closed_at_s),
-                 into_text(&attempt->outcome), into_int(&attempt->job), into_text(&nodes_json)))
+                 into_text(&attempt->outcome), into_int(&attempt->job), into_text(&nodes_json),
+                 into_text(&attempt->left_tenant)))
         return false;
     if (scheduler_minds_nodes(loader->scheduler, attempt))
         read_nodes(loader, nodes_json, attempt);

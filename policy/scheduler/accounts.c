@@ -59,8 +59,22 @@ void scheduler_set_tenant(struct scheduler *scheduler, const struct scheduler_te
     set(scheduler, &scheduler->tenants, facts);
 }
 
+static void move(struct scheduler *scheduler, struct account *user, struct account *tenant)
+{
+    assert(tenant && !user->attempts);
+    LL_DELETE2(user->parent->children, user, next_sibling);
+    LL_PREPEND2(tenant->children, user, next_sibling);
+    user->parent = tenant;
+    fair_tree_move(&user->fair, &tenant->fair);
+    note_change(scheduler);
+}
+
 void scheduler_set_user(struct scheduler *scheduler, const struct scheduler_user *facts)
 {
+    struct account *known = find(scheduler->users, facts->id);
+
+    if (known && !text_equal(known->parent->id, facts->tenant))
+        move(scheduler, known, find(scheduler->tenants, facts->tenant));
     set(scheduler, &scheduler->users,
         &(struct scheduler_tenant){facts->id, facts->tenant, facts->shares, NONE,
                                    facts->suspended});

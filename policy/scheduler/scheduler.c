@@ -38,10 +38,13 @@ void scheduler_remember(struct scheduler *scheduler, const struct scheduler_hist
         scheduler_find_cluster(scheduler, attempt->provider, attempt->cluster);
 
     assert(cluster);
+    struct account *account = attempt->left_tenant
+                                  ? scheduler_find_tenant(scheduler, attempt->left_tenant)
+                                  : scheduler_find_user(scheduler, attempt->user);
     fair_tree_count(&scheduler->work, &cluster->provider->fair, attempt->shape.gpus,
                     attempt->started_at_s, attempt->seconds, attempt->closed_at_s);
-    fair_tree_count(&scheduler->tree, &scheduler_find_user(scheduler, attempt->user)->fair,
-                    attempt->weight, attempt->started_at_s, attempt->seconds, attempt->closed_at_s);
+    fair_tree_count(&scheduler->tree, &account->fair, attempt->weight, attempt->started_at_s,
+                    attempt->seconds, attempt->closed_at_s);
     rests_remember(scheduler, cluster, attempt);
     note_change(scheduler);
 }

@@ -78,7 +78,8 @@ def data():
 def chromium(tmp_path_factory):
     if not browsers.is_installed() and not os.environ.get("CI"):
         pytest.skip("needs chromium, chromedriver and `npm ci` in tests/")
-    started = browsers.Browser(tmp_path_factory.mktemp("downloads"))
+    downloads = tmp_path_factory.mktemp("downloads")
+    started = browsers.Browser(browsers.start_chromium(downloads), downloads)
     yield started
     started.driver.quit()
 

@@ -14,8 +14,7 @@ static int send_invitation(struct cli *cli, json_t *body, json_t **result, struc
     key_generate(&key);
     struct public_key public_key = key_public(&key);
     json_object_set_new(body, "public_key", json_string(public_key_text(&public_key).s));
-    struct call call = cli_request(cli, body);
-    if (client_call(cli->client, &call, result, err) < 0)
+    if (cli_send_body(cli, body, result, err) < 0)
         return -1;
     json_object_set_new(*result, "code", json_string(key_seed_text(&key).s));
     json_object_set_new(*result, "url", json_string(client_url(cli->client)));
@@ -28,6 +27,7 @@ static int send_invitation(struct cli *cli, json_t *body, json_t **result, struc
 static int invite(struct cli *cli, json_t **result, struct error *err)
 {
     json_auto_t *body = cli_body(cli);
+    json_object_set_new(body, "withdraw_earlier", json_boolean(!cli_flag(cli, "--keep-earlier")));
     return send_invitation(cli, body, result, err);
 }
 
@@ -74,7 +74,8 @@ static int join(struct cli *cli, json_t **result, struct error *err)
         if (text_equal(err->code, "unknown_key"))
             return fail_with(err, err->kind, err->code,
                              "This pool does not accept that code: it was used, withdrawn or "
-                             "mistyped, or has expired. Ask for a new invitation.");
+                             "mistyped, or has expired, or its maker has lost the right to "
+                             "invite. Ask for a new invitation.");
         return -1;
     }
 
@@ -101,7 +102,8 @@ const struct command invitation_commands[] = {
         "Make a one-time code for a person to join with",
         "gpupool invite researcher --name Researcher --role member --tenant lab",
         .notes = "With --name and --role it makes a new user. Without them it lets an existing "
-                 "user add a key, as after losing one.",
+                 "user add a key, as after losing one, and withdraws their earlier codes. A code "
+                 "works only as long as the key that made it.",
         .route = "POST /v1/invitations",
         .options = OPTIONS(
             {"USER", VALUE_TEXT, "user", "the user's id", .required = true},
@@ -111,7 +113,8 @@ const struct command invitation_commands[] = {
             {"--tenant TENANT", VALUE_TEXT, "tenant", "the tenant of a manager or member"},
             {"--provider PROVIDER", VALUE_TEXT, "provider", "the provider that the user acts for"},
             {"--expires", VALUE_TIME, "expires_at",
-             "when the code stops working (default: set by policy)"}),
+             "when the code stops working (default: set by policy)"},
+            {"--keep-earlier", VALUE_FLAG, NULL, "leave the user's earlier codes working"}),
         .run = invite,
         .show = show_invited,
     },

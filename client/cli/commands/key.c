@@ -1,6 +1,8 @@
 /* Making keys, and telling the pool which ones to accept. No key's file is ever overwritten. */
+#include "api/json/fields.h"
 #include "client/cli/connection/key_replacement.h"
 #include "client/cli/connection/profile.h"
+#include "client/cli/input/ask.h"
 #include "client/cli/output/show.h"
 
 static const struct column key_columns[] = {
@@ -12,6 +14,7 @@ static const struct column key_columns[] = {
     {"Enrolled by", "enrolled_by"},
     {"Created", "created_at", CELL_TIME},
     {"Expires", "expires_at", CELL_TIME},
+    {"Last used", "last_used_at", CELL_TIME},
     {0},
 };
 
@@ -92,6 +95,47 @@ static void show_rotated(const struct cli *cli, const json_t *result)
                   result);
 }
 
+static const struct column enrolled_columns[] = {
+    {"Public key", "public_key"},
+    {"User", "user"},
+    {"Label", "label"},
+    {"Created", "created_at", CELL_TIME},
+    {0},
+};
+
+/* On a terminal, the keys that go with it are shown first, and no others are revoked. */
+static int revoke_key(struct cli *cli, json_t **result, struct error *err)
+{
+    json_auto_t *body = cli_body(cli), *trial = NULL;
+    if (cli_flag(cli, "--with-enrolled") && ask_is_possible(cli)) {
+        struct call call = cli_request(cli, body);
+        call.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call.target);
+        if (client_call(cli->client, &call, &trial, err) < 0)
+            return -1;
+        json_t *enrolled = json_object_get(trial, "enrolled");
+        if (!show_is_blank(enrolled)) {
+            show_table(&cli->notation, enrolled_columns, enrolled);
+            if (ask_to_go_ahead("Revoke these too?", err) < 0)
+                return -1;
+        }
+        json_object_set_new(body, "seen", json_pack("{s{sO}}", "reply", "enrolled", enrolled));
+    }
+    return cli_send_body(cli, body, result, err);
+}
+
+static void show_revoked(const struct cli *cli, const json_t *key)
+{
+    const json_t *enrolled = json_object_get(key, "enrolled");
+    show_sentence(&cli->notation, NULL, "The {kind} {public_key} of {user} is {state}.", key);
+    if (show_is_blank(enrolled))
+        return;
+    show_line(stdout, "%s",
+              cli_flag(cli, "--with-enrolled") ? "So are these, which came of it:"
+                                               : "These came of it, and still work. To revoke "
+                                                 "them, run this again with --with-enrolled.");
+    show_table(&cli->notation, enrolled_columns, enrolled);
+}
+
 const struct command key_commands[] = {
     {
         "key generate",
@@ -116,7 +160,10 @@ const struct command key_commands[] = {
         "List keys and invitations",
         "gpupool key list --user researcher",
         .route = "GET /v1/keys",
-        .options = OPTIONS({"--user USER", VALUE_TEXT, "user", "only this user's"}),
+        .fixed = "{\"with_last_use\": true}",
+        .options = OPTIONS({"--user USER", VALUE_TEXT, "user", "only this user's"},
+                           {"--active", VALUE_FLAG, "active",
+                            "leave out those that are revoked, used or expired"}),
         .empty = "No keys found. `gpupool invite` lets a user make one.",
         .columns = key_columns,
     },
@@ -137,7 +184,8 @@ const struct command key_commands[] = {
         "Replace your key with a new one",
         "gpupool key rotate --label laptop",
         .notes = "The old key is revoked in the same step, and profiles that used it move to the "
-                 "new one. If the command is interrupted, run it again.",
+                 "new one. Unused invitations that it made stop working. If the command is "
+                 "interrupted, run it again.",
         .route = "POST /v1/keys",
         .options =
             OPTIONS({"--output", VALUE_PATH, NULL,
@@ -153,8 +201,12 @@ const struct command key_commands[] = {
         "gpupool key revoke " EXAMPLE_KEY,
         .route = "POST /v1/keys/{key}/revoke",
         .options = OPTIONS({"PUBLIC_KEY", VALUE_PUBLIC_KEY, "key", "a key from `gpupool key list`",
-                            .required = true}),
-        .done = "The {kind} {public_key} of {user} is {state}.",
+                            .required = true},
+                           {"--with-enrolled", VALUE_FLAG, "with_enrolled",
+                            "also revoke the keys that came of it, as after a theft"},
+                           YES_OPTION),
+        .run = revoke_key,
+        .show = show_revoked,
     },
     {0},
 };

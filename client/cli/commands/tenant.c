@@ -1,5 +1,6 @@
 /* Startups, labs and institutes. */
 #include "client/cli/input/ask.h"
+#include "client/cli/output/show.h"
 
 static const struct column tenant_columns[] = {
     {"Tenant", "id"},
@@ -9,10 +10,21 @@ static const struct column tenant_columns[] = {
     {"Shares", "shares", CELL_COUNT},
     {"GPUs at most", "max_gpus", CELL_COUNT},
     {"Region", "region", .detail = true},
-    {"State", "state"},
+    {"State", "effective_state"},
+    {"Suspended with", "suspended_with", .detail = true},
     {"Created", "created_at", CELL_TIME, .detail = true},
     {0},
 };
+
+static void show_resumed(const struct cli *cli, const json_t *tenant)
+{
+    show_sentence(
+        &cli->notation, NULL,
+        show_is_blank(json_object_get(tenant, "suspended_with"))
+            ? "The tenant {id} is {state}."
+            : "The tenant {id} stays suspended until {suspended_with}, above it, is resumed.",
+        tenant);
+}
 
 const struct command tenant_commands[] = {
     {
@@ -83,7 +95,7 @@ const struct command tenant_commands[] = {
         .route = "PATCH /v1/tenants/{tenant}",
         .fixed = "{\"state\": \"active\"}",
         .options = OPTIONS({"TENANT", VALUE_TEXT, "tenant", "the tenant's id", .required = true}),
-        .done = "The tenant {id} is {state}.",
+        .show = show_resumed,
     },
     {0},
 };

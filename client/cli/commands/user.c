@@ -82,13 +82,16 @@ const struct command user_commands[] = {
     },
     {
         "user set",
-        "Change a user's name, role or shares",
+        "Change a user's name, role, tenant or shares",
         "gpupool user set researcher --role manager",
+        .notes = "A user moves within its tree of tenants, once it has no open jobs. Its past jobs "
+                 "stay with the tenant that it leaves.",
         .route = "PATCH /v1/users/{user}",
         .options =
             OPTIONS({"USER", VALUE_TEXT, "user", "the user's id", .required = true},
                     {"--name NAME", VALUE_TEXT, "name", "the full name"},
                     {"--role ROLE", VALUE_TEXT, "role", "member or manager"},
+                    {"--tenant TENANT", VALUE_TEXT, "tenant", "the tenant to move to"},
                     {"--shares", VALUE_INTEGER, "shares", "the weight among the tenant's users"}),
         .columns = user_columns,
     },

@@ -1,6 +1,6 @@
 /** The pool's public API. Each request is signed (RFC 9421), and a write is retried under one nonce. */
 
-import { toBase64 } from './keys.js';
+import { ED25519, loadSigner, toBase64 } from './keys.js';
 
 /** @typedef {import('./keys.js').Signer} Signer */
 /** @typedef {Record<string, any>} Json What the API sends, as api/openapi.json describes it. */
@@ -22,6 +22,14 @@ export class Problem extends Error {
 
 /** Who signs, and for which pool. The session sets both. */
 export const identity = { pool: '', signer: /** @type {Signer | undefined} */ (undefined) };
+
+/** Whether another tab has signed in or out since this one took up its key. */
+export async function isTabStale() {
+  const { pool, signer } = identity;
+  return signer !== undefined && (await loadSigner(pool))?.id !== signer.id;
+}
+
+export const STALE_TAB = 'This browser has signed in or out in another tab, so this page is out of date. Reload it.';
 
 /**
  * Fills a path with ids, escaped: path`/v1/jobs/${id}`.
@@ -60,7 +68,7 @@ async function signatureHeaders(signer, method, url, body, nonce) {
     `(${covered.map(([name]) => `"${name}"`).join(' ')});created=${Math.floor(Date.now() / 1000)}` +
     `;keyid="${signer.id}";nonce="${nonce}";tag="${identity.pool}"`;
   const base = [...covered, ['@signature-params', parameters]].map(([name, value]) => `"${name}": ${value}`).join('\n');
-  const signature = await crypto.subtle.sign('Ed25519', signer.privateKey, encode(base));
+  const signature = await crypto.subtle.sign(ED25519, signer.privateKey, encode(base));
   return { ...fields, 'signature-input': `sig=${parameters}`, signature: `sig=:${toBase64(signature)}:` };
 }
 
@@ -89,6 +97,7 @@ const noncesInDoubt = new Map();
  * @returns {Promise<T>}
  */
 async function exchange(method, target, { body, signer = identity.signer }, read) {
+  if (method !== 'GET' && signer === identity.signer && (await isTabStale())) throw new Problem({ detail: STALE_TAB });
   const url = new URL(target, location.origin);
   const text = body && JSON.stringify(body);
   const essence = [signer?.id, method, target, text].join(' ');

@@ -160,7 +160,11 @@ export function action({ label, title = label, explain, fields, kind, run }) {
       typeof fields === 'function' ? fields() : fields,
     ]);
     dialog(title, (close) => {
-      const cancel = h('button', { type: 'button', onclick: close, autofocus: kind === 'danger' && !asked }, 'Go back');
+      const cancel = h(
+        'button',
+        { type: 'button', onclick: close, autofocus: kind === 'danger' && !asked?.length },
+        'Go back',
+      );
       return [
         text ? h('div', { class: 'stack' }, text) : null,
         form({

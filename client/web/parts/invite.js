@@ -7,23 +7,32 @@ import { button, dialog, form } from '../lib/form.js';
 import { time, words } from '../lib/format.js';
 import { makeInvitation } from '../lib/keys.js';
 import { announce, verbatim } from '../lib/layout.js';
+import { session } from '../lib/session.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 /** @typedef {import('../lib/fields.js').Field} Field */
 
-/** @param {Json} invitee A `user`, with a name and a role if it is new. */
-async function invite(invitee) {
+/**
+ * Shows a new link, which takes the place of any earlier one.
+ * @param {Json} invitee A `user`, with a name and a role if it is new.
+ */
+export async function invite(invitee) {
   const { code, publicKey } = await makeInvitation();
-  const { expires_at } = await post('/v1/invitations', { ...invitee, public_key: publicKey });
+  const { expires_at } = await post('/v1/invitations', { ...invitee, public_key: publicKey, withdraw_earlier: true });
+  refresh();
   const link = invitationLink(code);
   const copy = () => navigator.clipboard.writeText(link).then(() => announce('The link is copied.'));
-  dialog(`The link for ${invitee.user}`, (close) => [
+  const isOwn = invitee.user === session.me?.id;
+  dialog(isOwn ? 'Add a device' : `The link for ${invitee.user}`, (close) => [
     h(
       'p',
       {},
-      `Send it privately: whoever has it can sign in as ${invitee.user}. ` +
+      (isOwn
+        ? 'Open this link on the other device. Whoever has it can sign in as you. '
+        : `Send it privately: whoever has it can sign in as ${invitee.user}. `) +
         `It works once, until ${time(expires_at)}, and will not be shown again.`,
     ),
+    h('p', {}, 'Any earlier link is withdrawn. This one stops working if you sign out of this device.'),
     verbatim(link),
     h(
       'div',
@@ -63,7 +72,6 @@ export function inviteButton({ label = 'Invite someone', roles, given, fields = 
         async run(values) {
           await invite({ ...given, ...values });
           close();
-          refresh();
         },
       }),
     );

@@ -1,24 +1,30 @@
 /** Listing tenants, adding one, and the settings that each has. */
 
 import { go } from '../lib/address.js';
-import { get, path, post } from '../lib/api.js';
+import { get, path } from '../lib/api.js';
 import { action } from '../lib/form.js';
 import { count, words } from '../lib/format.js';
-import { badge } from '../lib/layout.js';
+import { badge, note } from '../lib/layout.js';
+import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
-import { administers, idField } from './editing.js';
+import { sendAsSeen } from '../lib/writes.js';
+import { administers, editing, idField } from './editing.js';
 import { tenantLink } from './links.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
+
+/** What a manager may set, of the tenants below its own. */
+const MANAGERS_FIELDS = ['name', 'shares', 'max_gpus'];
 
 /**
  * @param {Json} tenant For a new one, only its `parent` if it has one.
  * @returns {Promise<import('../lib/fields.js').Field[]>}
  */
-export async function tenantFields(tenant) {
+async function tenantFields(tenant) {
   /** @type {Json[]} */
   const categories = (await get('/v1/policy')).categories;
-  return [
+  /** @type {import('../lib/fields.js').Field[]} */
+  const fields = [
     { name: 'name', label: 'Name', required: true, value: tenant.name },
     {
       name: 'category',
@@ -51,19 +57,48 @@ export async function tenantFields(tenant) {
       hint: 'Blank lets its jobs run anywhere.',
     },
   ];
+  return fields.filter(({ name }) => administers() || MANAGERS_FIELDS.includes(name));
+}
+
+/** @param {Json} tenant */
+export function editingTenant(tenant) {
+  const target = path`/v1/tenants/${tenant.id}`;
+  return editing({
+    name: tenant.name,
+    path: target,
+    record: tenant,
+    fields: () => tenantFields(tenant),
+    mayWarn: true,
+  });
+}
+
+/** @param {Json} tenant */
+export function tenantState({ effective_state: state, suspended_with: above }) {
+  return [badge(state), above && ' with ', tenantLink(above)];
+}
+
+/** @param {Json | undefined} tenant The reader's own. */
+export function suspensionNote(tenant) {
+  const cause = tenant?.suspended_with ? ` with ${tenant.suspended_with}, above it` : '';
+  return (
+    tenant?.effective_state === 'suspended' &&
+    note('warn', `${tenant.name} is suspended${cause}, so no job can be submitted or start. Ask an administrator.`)
+  );
 }
 
 /** @param {string} [parent] */
 export function newTenant(parent) {
+  /** @type {import('../lib/fields.js').Field[]} */
+  let fields = [];
   return (
-    administers() &&
+    (administers() || session.role === 'manager') &&
     action({
       label: parent ? 'Add a sub-tenant' : 'Add a tenant',
       kind: parent ? undefined : 'primary',
-      fields: async () => [idField('Tenant id'), ...(await tenantFields({ parent }))],
+      fields: async () => (fields = [idField('Tenant id'), ...(await tenantFields({ parent }))]),
       async run(values) {
-        const { id, name } = await post('/v1/tenants', { parent, ...values });
-        go(path`/tenants/${id}`);
+        const { id, name } = await sendAsSeen('POST', '/v1/tenants', { parent, ...values }, { mayWarn: true, fields });
+        if (administers()) go(path`/tenants/${id}`);
         return `${name} is added.`;
       },
     })
@@ -85,10 +120,15 @@ export function tenantList(parent) {
       { label: 'Tenant', cell: (tenant) => tenantLink(tenant.id, tenant.name) },
       { label: 'Id', cell: (tenant) => tenant.id },
       { label: 'Category', cell: (tenant) => words(tenant.category) },
-      { label: 'Part of', cell: (tenant) => tenantLink(tenant.parent) },
-      { label: 'State', cell: (tenant) => badge(tenant.state) },
+      ...(parent ? [] : [{ label: 'Part of', cell: (/** @type {Json} */ tenant) => tenantLink(tenant.parent) }]),
+      { label: 'State', cell: tenantState },
       { label: 'Shares', numeric: true, cell: (tenant) => count(tenant.shares) },
-      { label: 'Most GPUs', numeric: true, cell: (tenant) => count(tenant.max_gpus) },
+      {
+        label: 'Most GPUs',
+        numeric: true,
+        cell: (tenant) => (tenant.max_gpus === null ? 'No limit' : count(tenant.max_gpus)),
+      },
+      ...(session.role === 'manager' ? [{ label: 'Action', cell: editingTenant }] : []),
     ],
   });
 }

@@ -6,6 +6,7 @@ import { action } from '../lib/form.js';
 import { count, date, words } from '../lib/format.js';
 import { badge } from '../lib/layout.js';
 import { list } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { tenantLink } from './links.js';
 
 /** @param {string | null} id */
@@ -26,6 +27,45 @@ export function cancellingJobs({ id, name }) {
     kind: 'danger',
     explain: 'Queued jobs end now, and running ones are told to stop. This cannot be undone.',
     run: () => post(path`/v1/users/${id}/cancel-jobs`).then(({ jobs }) => `Jobs cancelled: ${count(jobs)}.`),
+  });
+}
+
+/**
+ * Suspends a user and names their open jobs, or restores one who is suspended.
+ * @param {import('../lib/api.js').Json} user
+ */
+export function suspendingUser(user) {
+  const { id, name, state } = user;
+  const target = path`/v1/users/${id}`;
+  const shown = [
+    { name: 'state', label: 'State', show: words },
+    { name: 'role', label: 'Role', show: words },
+    { name: 'tenant', label: 'Tenant' },
+  ];
+  const seen = [{ target, record: user, shown }];
+  if (state !== 'active') {
+    return action({
+      label: 'Restore',
+      title: `Restore ${name}`,
+      explain: 'Their devices, and the links that they made, will work again.',
+      run: () => sendAsSeen('PATCH', target, { state: 'active' }, { seen }).then(() => `${name} is restored.`),
+    });
+  }
+  return action({
+    label: 'Suspend',
+    title: `Suspend ${name}`,
+    kind: 'danger',
+    explain: `Until you restore them, their devices and the links that they made are refused.${user.tenant ? ' Their queued jobs wait, and running ones go on.' : ''}${user.provider ? ' An agent that signs as them stops.' : ''}`,
+    async run() {
+      const { open_jobs: open, open_job_ids: ids } = await sendAsSeen(
+        'PATCH',
+        target,
+        { state: 'suspended' },
+        { seen },
+      );
+      const jobs = `${ids.join(', ')}${open > ids.length ? ` and ${count(open - ids.length)} more` : ''}`;
+      return `${name} is suspended.${open > 0 ? ` Their open jobs: ${jobs}.` : ''}`;
+    },
   });
 }
 

@@ -1,82 +1,34 @@
-/** A person's own keys: adding a device, and revoking one. */
+/** A person's own keys: adding a device, revoking one, and signing out. */
 
-import { go, invitationLink } from '../lib/address.js';
-import { identity, path, post } from '../lib/api.js';
-import { h } from '../lib/dom.js';
-import { action, button, dialog } from '../lib/form.js';
-import { time } from '../lib/format.js';
-import { makeInvitation } from '../lib/keys.js';
-import { badge, card, page, verbatim } from '../lib/layout.js';
-import { session, signOut } from '../lib/session.js';
-import { list } from '../lib/table.js';
+import { get } from '../lib/api.js';
+import { button } from '../lib/form.js';
+import { card, note, page } from '../lib/layout.js';
+import { mayLoseKey, session } from '../lib/session.js';
+import { invite } from '../parts/invite.js';
+import { keyList, signingOut } from '../parts/keys.js';
 
 const DEVICE_LINK_MS = 15 * 60 * 1000;
 
-async function addDevice() {
-  const { code, publicKey } = await makeInvitation();
-  const expires_at = new Date(Date.parse(session.info.now) + DEVICE_LINK_MS).toISOString();
-  await post('/v1/invitations', { user: session.me?.id, public_key: publicKey, expires_at });
-  dialog('Add a device', (close) => [
-    h(
-      'p',
-      {},
-      'Open this link on the other device within 15 minutes. It works once, and whoever has it can sign in as you.',
-    ),
-    verbatim(invitationLink(code)),
-    h('div', { class: 'actions' }, h('button', { type: 'button', onclick: close }, 'Done')),
-  ]);
-}
-
-/** @param {import('../lib/api.js').Json} key */
-function revoking(key) {
-  if (key.state !== 'active') return '';
-  if (key.public_key === identity.signer?.id) {
-    return action({
-      label: 'Sign out',
-      kind: 'danger',
-      explain: 'This revokes the key of this device for good. To come back you will need a new link.',
-      run: () => signOut().then(() => go('/')),
-    });
-  }
-  return action({
-    label: 'Revoke',
-    title: `Revoke ${key.label ?? 'this key'}`,
-    kind: 'danger',
-    explain: 'It will never work again. This cannot be undone.',
-    run: () => post(path`/v1/keys/${key.public_key}/revoke`).then(() => 'The key is revoked.'),
-  });
+/** @param {string} user */
+async function addDevice(user) {
+  const { now } = await get('/v1/info');
+  await invite({ user, expires_at: new Date(Date.parse(now) + DEVICE_LINK_MS).toISOString() });
 }
 
 /** @type {import('../routes.js').View} */
 export default async function devices() {
+  const user = session.me?.id;
   return page(
     'Devices',
     {
       lead: 'Each device has a key of its own. Revoke any that you have lost or do not know.',
-      actions: button('Add a device', addDevice, 'primary'),
+      actions: [button('Add a device', () => addDevice(user), 'primary'), signingOut()],
     },
-    card(
-      '',
-      list({
-        name: 'devices',
-        path: '/v1/keys',
-        query: { user: session.me?.id },
-        empty: 'You have no keys.',
-        columns: [
-          {
-            label: 'Device',
-            cell: (key) => [
-              key.label ?? (key.kind === 'invitation' ? 'Invitation' : 'Unnamed'),
-              key.public_key === identity.signer?.id && ' (this one)',
-            ],
-          },
-          { label: 'Key', cell: (key) => h('code', {}, `${key.public_key.slice(0, 10)}…`) },
-          { label: 'Added', cell: (key) => time(key.created_at) },
-          { label: 'By', cell: (key) => key.enrolled_by },
-          { label: 'State', cell: (key) => badge(key.state) },
-          { label: 'Action', cell: revoking },
-        ],
-      }),
-    ),
+    (await mayLoseKey()) &&
+      note(
+        'warn',
+        'This browser has not promised to keep your key. It may clear it when space is short, and Safari does after seven days without a visit. Keep a second device, or you will then need a new invitation.',
+      ),
+    card('', keyList(user, true)),
   );
 }

@@ -1,41 +1,26 @@
-/** A manager's colleagues: inviting them, and suspending one who has left. */
+/** A manager's colleagues: inviting them, suspending one who has left, and the sub-tenants that they can be in. */
 
-import { getAll, path, send } from '../lib/api.js';
+import { link } from '../lib/address.js';
+import { getAll, path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { action } from '../lib/form.js';
-import { count, date, words } from '../lib/format.js';
+import { date, words } from '../lib/format.js';
 import { badge, card, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
 import { inviteButton, newLinkButton } from '../parts/invite.js';
 import { tenantColumn } from '../parts/links.js';
-import { cancellingJobs } from '../parts/users.js';
+import { newTenant, suspensionNote, tenantList } from '../parts/tenants.js';
+import { cancellingJobs, suspendingUser } from '../parts/users.js';
 
 /** @param {import('../lib/api.js').Json} user */
-function actions({ id, name, state }) {
-  if (id === session.me?.id) return '';
-  const set = (/** @type {string} */ to) => send('PATCH', path`/v1/users/${id}`, { state: to });
-  if (state !== 'active') {
-    const restoring = action({
-      label: 'Restore',
-      title: `Restore ${name}`,
-      explain: 'Their devices will work again.',
-      run: () => set('active').then(() => `${name} is restored.`),
-    });
-    return h('div', { class: 'actions' }, restoring, cancellingJobs({ id, name }));
-  }
-  const suspending = action({
-    label: 'Suspend',
-    title: `Suspend ${name}`,
-    kind: 'danger',
-    explain: 'Until you restore them, their devices are refused and their queued jobs wait. Running jobs go on.',
-    async run() {
-      const { open_jobs: open, open_job_ids: ids } = await set('suspended');
-      const jobs = `${ids.join(', ')}${open > ids.length ? ` and ${count(open - ids.length)} more` : ''}`;
-      return `${name} is suspended.${open > 0 ? ` Their open jobs: ${jobs}.` : ''}`;
-    },
-  });
-  return h('div', { class: 'actions' }, newLinkButton(id), suspending);
+function actions(user) {
+  if (user.id === session.me?.id) return '';
+  return h(
+    'div',
+    { class: 'actions' },
+    user.state === 'active' ? newLinkButton(user.id) : cancellingJobs(user),
+    suspendingUser(user),
+  );
 }
 
 /** @type {import('../routes.js').View} */
@@ -62,6 +47,7 @@ export default async function team() {
         fields: hasSeveral ? [which] : [],
       }),
     },
+    suspensionNote(tenants.find((tenant) => tenant.id === own)),
     card(
       '',
       list({
@@ -70,7 +56,10 @@ export default async function team() {
         search: true,
         empty: 'Nobody is here yet.',
         columns: [
-          { label: 'Name', cell: (user) => [user.name, user.id === session.me?.id && ' (you)'] },
+          {
+            label: 'Name',
+            cell: (user) => [link(path`/users/${user.id}`, user.name), user.id === session.me?.id && ' (you)'],
+          },
           { label: 'User id', cell: (user) => user.id },
           { label: 'Role', cell: (user) => words(user.role) },
           ...(hasSeveral ? tenantColumn() : []),
@@ -80,5 +69,6 @@ export default async function team() {
         ],
       }),
     ),
+    card({ title: 'Sub-tenants', actions: newTenant(own) }, tenantList(own)),
   );
 }

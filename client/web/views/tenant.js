@@ -6,17 +6,17 @@ import { h } from '../lib/dom.js';
 import { count, date, hours, money, words } from '../lib/format.js';
 import { badge, card, facts, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
-import { administers, editing, suspending } from '../parts/editing.js';
+import { administers, suspending } from '../parts/editing.js';
 import { inviteButton } from '../parts/invite.js';
 import { quotaLink, tenantLink } from '../parts/links.js';
 import { newQuota } from '../parts/quota-actions.js';
-import { newTenant, tenantFields, tenantList } from '../parts/tenants.js';
+import { editingTenant, newTenant, tenantList, tenantState } from '../parts/tenants.js';
 import { userList } from '../parts/users.js';
 
 /** @param {import('../lib/api.js').Json} tenant */
 function settings(tenant) {
   return facts([
-    ['State', badge(tenant.state)],
+    ['State', tenantState(tenant)],
     ['Category', words(tenant.category)],
     ['Part of', tenantLink(tenant.parent)],
     ['Shares', count(tenant.shares)],
@@ -50,7 +50,7 @@ export default async function tenantView({ params: { id } }) {
   const target = path`/v1/tenants/${id}`;
   const tenant = await get(target);
   const actions = administers() && [
-    editing({ name: tenant.name, path: target, record: tenant, fields: () => tenantFields(tenant) }),
+    editingTenant(tenant),
     suspending(tenant, target, 'Neither it nor any tenant below it can submit or start anything. Running jobs go on.'),
   ];
   const inviting = administers() && inviteButton({ roles: ['manager', 'member'], given: { tenant: id } });

@@ -1,16 +1,16 @@
 /** One user, the keys that sign for them, and their open jobs. */
 
-import { get, path, post } from '../lib/api.js';
-import { h } from '../lib/dom.js';
+import { get, getAll, path } from '../lib/api.js';
 import { action } from '../lib/form.js';
-import { count, date, time, words } from '../lib/format.js';
+import { count, date, words } from '../lib/format.js';
 import { badge, card, facts, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
-import { list } from '../lib/table.js';
-import { administers, editing, suspending } from '../parts/editing.js';
+import { sendAsSeen } from '../lib/writes.js';
+import { administers, editing } from '../parts/editing.js';
 import { newLinkButton } from '../parts/invite.js';
 import { jobList } from '../parts/job-list.js';
-import { cancellingJobs, homeOf } from '../parts/users.js';
+import { keyList } from '../parts/keys.js';
+import { cancellingJobs, homeOf, suspendingUser } from '../parts/users.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -41,44 +41,58 @@ function userFields(user) {
   ];
 }
 
-/** @param {Json} key */
-function revoking(key) {
-  if (key.state !== 'active') return '';
-  return action({
-    label: 'Revoke',
-    title: `Revoke ${key.label ?? `this ${key.kind}`}`,
-    kind: 'danger',
-    explain: 'It will never work again. This cannot be undone.',
-    run: () => post(path`/v1/keys/${key.public_key}/revoke`).then(() => `The ${key.kind} is revoked.`),
-  });
+/**
+ * Where a user might move: any of a manager's tenants, and for an administrator those next to the user's own.
+ * @param {string} own
+ */
+async function otherTenants(own) {
+  const { parent } = administers() ? await get(path`/v1/tenants/${own}`) : {};
+  const lists = await Promise.all([
+    getAll('/v1/tenants', administers() ? { parent: own } : {}),
+    parent ? get(path`/v1/tenants/${parent}`) : [],
+    parent ? getAll('/v1/tenants', { parent }) : [],
+  ]);
+  return /** @type {Json[]} */ (lists.flat()).filter((tenant) => tenant.id !== own);
 }
 
-/** @param {string} user */
-function keyList(user) {
-  return list({
-    name: 'keys',
-    path: '/v1/keys',
-    query: { user },
-    empty: 'They have no keys.',
-    columns: [
-      { label: 'Device', cell: (key) => key.label ?? (key.kind === 'invitation' ? 'Invitation' : 'Unnamed') },
-      { label: 'Key', cell: (key) => h('code', {}, `${key.public_key.slice(0, 10)}…`) },
-      { label: 'Added', cell: (key) => time(key.created_at) },
-      { label: 'By', cell: (key) => key.enrolled_by },
-      { label: 'State', cell: (key) => badge(key.state) },
-      ...(administers() ? [{ label: 'Action', cell: revoking }] : []),
-    ],
-  });
+/** @param {Json} user */
+async function moving(user) {
+  const target = path`/v1/users/${user.id}`;
+  const tenants = user.tenant ? await otherTenants(user.tenant) : [];
+  const shown = [
+    { name: 'tenant', label: 'Tenant' },
+    { name: 'role', label: 'Role', show: words },
+  ];
+  const seen = [{ target, record: user, shown }];
+  /** @type {import('../lib/fields.js').Field} */
+  const field = {
+    name: 'tenant',
+    label: 'To the tenant',
+    required: true,
+    choices: tenants.map(({ id, name }) => [id, `${name} (${id})`]),
+  };
+  return (
+    tenants.length > 0 &&
+    action({
+      label: 'Move',
+      title: `Move ${user.name}`,
+      explain: `They will be a ${user.role} there, with its quotas and jobs. Their past jobs and usage stay with ${user.tenant}. They must have no open jobs.`,
+      fields: [field],
+      run: (values) =>
+        sendAsSeen('PATCH', target, values, { seen }).then(() => `${user.name} is now in ${values.tenant}.`),
+    })
+  );
 }
 
 /** @type {import('../routes.js').View} */
 export default async function userView({ params: { id } }) {
   const target = path`/v1/users/${id}`;
   const user = await get(target);
-  const actions = administers() && [
+  const manages = administers() || session.role === 'manager';
+  const actions = manages && [
     editing({ name: user.name, path: target, record: user, fields: userFields(user) }),
-    id !== session.me?.id &&
-      suspending(user, target, 'All their keys will be refused and their queued jobs will wait. Running jobs go on.'),
+    await moving(user),
+    id !== session.me?.id && suspendingUser(user),
   ];
   return page(
     user.name,
@@ -94,12 +108,12 @@ export default async function userView({ params: { id } }) {
       ]),
     ),
     card(
-      { title: 'Keys and invitations', actions: administers() && user.state === 'active' && newLinkButton(id) },
-      keyList(id),
+      { title: 'Keys and invitations', actions: manages && user.state === 'active' && newLinkButton(id) },
+      keyList(id, manages),
     ),
     user.tenant &&
       card(
-        { title: 'Open jobs', actions: administers() && cancellingJobs(user) },
+        { title: 'Open jobs', actions: manages && cancellingJobs(user) },
         jobList({ user: id, open: 'true' }, 'They have no open jobs.'),
       ),
   );

@@ -44,8 +44,9 @@ def test_every_route_has_a_command(commands):
 
 def test_every_query_parameter_has_an_option(commands):
     for (method, path), operation in OPERATIONS.items():
+        # The commands send these by themselves.
         described = {parameter["name"] for parameter in resolve(operation.get("parameters", []))
-                     if parameter["in"] == "query"} - {"limit", "after"}
+                     if parameter["in"] == "query"} - {"limit", "after", "with_last_use"}
         # A command that takes --yes makes a dry run to learn what to ask about.
         filled = {"dry_run" if option["name"] == "--yes" else option["field"]
                   for command in commands if command["route"] == f"{method} {path}"

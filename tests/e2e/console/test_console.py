@@ -42,7 +42,6 @@ def test_a_link_enrols_a_key_that_cannot_be_taken_out(pool, member, browser):
     assert "Laptop" in [key["label"] for key in member.list("/v1/keys")]
 
     browser.driver.get(link)
-    browser.click("Sign in on this device")
     browser.see("This invitation has been used")
 
 
@@ -50,10 +49,10 @@ def test_a_wrong_code_is_said_beside_its_field(browser):
     browser.open("/devices")
     browser.see("Sign in first")
     browser.open("/join")
-    browser.click("Sign in on this device")
+    browser.click("Go on")
     assert browser.error_beside("Invitation link or code") == "This is required."
     browser.fill({"Invitation link or code": "A" * 43})
-    browser.click("Sign in on this device")
+    browser.click("Go on")
     assert "does not know the key" in browser.error_beside("Invitation link or code")
 
 

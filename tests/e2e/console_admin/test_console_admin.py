@@ -56,7 +56,10 @@ def test_a_tenant_is_given_limits_a_quota_and_people(pool, admin, member, browse
     browser.inspect("users")
     browser.click("Lab-Member")
     browser.inspect("user")
-    act(browser, "Revoke")
+    browser.click("Revoke")
+    browser.click("Revoke")
+    browser.see("with no key")
+    browser.click("Go ahead")
     assert member.send("GET", "/v1/me").status == 401
 
 

@@ -34,6 +34,7 @@ def answer(caller, form, party, swaps):
     reply = caller.send(*form.fill(party, swaps))
     text = reply.body.decode()
     for id in swaps.values():
+        text = re.sub(rf"{id}(?=(-\d+)?` is free)", "ID", text)
         text = re.sub(rf"(?<![\w-]){id}(?![\w-])", "ID", text)
     return reply.status, text
 

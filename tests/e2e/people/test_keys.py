@@ -1,7 +1,9 @@
 """Keys and invitations: no private key travels, and the pool never loses its last administrator."""
 
 from support.client import Client, pick, refused
+from support.registering import register
 from support.signing import Key
+from support.terminal import terminal
 from support.times import DAY, HOUR, stamp
 
 
@@ -150,3 +152,125 @@ def test_an_invitation_makes_no_user_that_its_inviter_could_not(pool, member, ma
             invite(manager, "upstart", name="Upstart", role="admin")
         with refused(403, "forbidden"):
             invite(member, "friend", name="Friend", role="member", tenant="lab")
+
+
+def test_an_invitation_is_void_while_its_maker_could_not_make_it(pool, admin, member, manager):
+    pool.add_tenant("unit", parent="lab")
+    invited = invite(manager, member.id)
+    for change, undoing in [({"state": "suspended"}, {"state": "active"}),
+                            ({"role": "member"}, {"role": "manager"}),
+                            ({"tenant": "unit"}, {"tenant": "lab"})]:
+        admin.patch(f"/v1/users/{manager.id}", **change)
+        assert state_of(invited) == "void"
+        with refused(401, "unknown_key"):
+            enrol(invited)
+        admin.patch(f"/v1/users/{manager.id}", **undoing)
+        assert pick(invited.get("/v1/me"), "id", "acts_as") == (member.id, "invited")
+
+
+def test_an_invitation_ends_with_the_key_that_made_it(member):
+    device = add_key(member)
+    invited = invite(device, member.id)
+    assert "Invitations" in revoke(member, device)["warnings"][0]
+    with refused(401, "unknown_key"):
+        enrol(invited)
+
+
+def test_a_new_code_withdraws_the_earlier_ones_unless_told(pool, member):
+    earlier = invite(member, member.id)
+    pool.cli("invite", member.id, "--keep-earlier")
+    assert state_of(earlier) == "active"
+    pool.cli("invite", member.id)
+    assert (state_of(earlier), state_of(member)) == ("revoked", "active")
+
+
+def test_revoking_offers_to_end_what_came_of_a_key(pool, member, manager):
+    stolen = add_key(manager)
+    step = add_key(stolen)
+    beyond, colleague = add_key(step), enrol(invite(stolen, member.id))
+    revoke(step, step)
+    own = add_key(stolen)
+    owns_child = add_key(own)
+
+    said = pool.cli("key", "revoke", stolen.key.public, user=own).stdout
+    assert "--with-enrolled" in said and beyond.key.public in said and state_of(beyond) == "active"
+    ended = pool.cli_json("key", "revoke", stolen.key.public, "--with-enrolled", user=own)
+    assert [key["public_key"] for key in ended["enrolled"]] == [colleague.key.public,
+                                                                beyond.key.public]
+    assert [state_of(key) for key in (beyond, colleague, own, owns_child, member, manager)] == [
+        "revoked"] * 2 + ["active"] * 4
+
+
+def test_a_terminal_revokes_only_the_keys_that_it_showed(member):
+    stolen = add_key(member)
+    first = add_key(stolen)
+    with terminal(member, "key", "revoke", stolen.key.public, "--with-enrolled") as screen:
+        assert first.key.public in screen.question()
+        later = add_key(stolen)
+        screen.answer("y")
+        assert "Nothing was done" in screen.finish(status=1)
+    with terminal(member, "key", "revoke", stolen.key.public, "--with-enrolled") as screen:
+        assert later.key.public in screen.question()
+        screen.answer("y")
+        screen.finish()
+    assert {state_of(key) for key in (stolen, first, later)} == {"revoked"}
+
+
+def test_it_ends_no_key_that_its_signer_could_not_revoke(pool, admin, member, manager):
+    device = add_key(manager)
+    colleague = add_key(device, user=member.id)
+    admin.patch(f"/v1/users/{manager.id}", role="member")
+    assert manager.post(f"/v1/keys/{device.key.public}/revoke",
+                        with_enrolled=True)["enrolled"] == []
+    assert state_of(colleague) == "active"
+
+
+def test_revoking_an_agents_key_or_a_last_key_earns_a_warning(pool, admin, cloud, member):
+    def warnings(holder):
+        return " ".join(admin.post(f"/v1/keys/{holder.key.public}/revoke?dry_run=true")
+                        .get("warnings", []))
+
+    add_key(cloud)
+    assert "An agent" in warnings(cloud) and "no key" not in warnings(cloud)
+    assert "no key" in warnings(member)
+    assert warnings(add_key(member)) == ""
+    assert state_of(cloud) == "active"
+
+
+def test_a_keys_last_use_costs_no_entry_and_outlasts_a_restart(pool, member):
+    def last_use():
+        return {key["label"]: key["last_used_at"] for key in pool.cli_json(
+            "key", "list", "--user", member.id)["items"]}["laptop"]
+
+    laptop = add_key(member, label="laptop")
+    pool.advance(HOUR)
+    assert last_use() is None
+    with pool.unchanged():
+        laptop.get("/v1/me")
+    used_at = stamp(pool.now)
+    assert last_use() == used_at
+    pool.advance(HOUR)
+    pool.kill()
+    pool.start()
+    assert last_use() == used_at
+    laptop.get("/v1/me")
+    pool.restart()
+    assert last_use() == stamp(pool.now)
+
+
+def test_an_applicant_keeps_its_own_keys_within_a_bound(pool, member):
+    applicant = register(pool, "firm")
+    device = enrol(invite(applicant, applicant.id))
+    revoke(device, applicant)
+    assert device.get("/v1/me")["acts_as"] == "applicant"
+    assert {key["user"] for key in device.list("/v1/keys")} == {applicant.id}
+    with pool.unchanged():
+        with refused(404, "not_found"):
+            revoke(device, applicant)
+        with refused(404, "not_found"):
+            invite(device, member.id)
+        with refused(403, "forbidden"):
+            invite(device, "friend", name="Friend", role="member", tenant="firm")
+    with refused(422, "too_many"):
+        for _ in range(18):
+            invite(device, applicant.id, withdraw_earlier=True)

@@ -13,10 +13,12 @@ from urllib.parse import urlencode
 
 import pytest
 
+from support.client import Client
 from support.description import OPERATIONS, ROOT, resolve
 from support.plans import Planner
 from support.pool import BIN, Pool, preloading
 from support.registering import register
+from support.signing import Key
 
 pytestmark = pytest.mark.xdist_group("query_plans")  # one worker gathers the statements
 
@@ -91,9 +93,11 @@ def stock(pool):
     reviewer.post("/v1/interests", tenant="rival", reason="I advise it")
     cloud.post(f"/v1/attempts/{attempt['id']}/telemetry", sampled_seconds=1,
                busy_percent_seconds=0, idle_seconds=0)
+    invited = Client(pool, Key())
+    manager.post("/v1/invitations", user=member.id, public_key=invited.key.public)
     callers = {"admin": pool.admin, "manager": manager, "member": member, "provider": cloud,
                "reviewer": reviewer, "auditor": pool.add_user("auditor", "auditor"),
-               "applicant": register(pool, "newcomer"), "public": pool.admin}
+               "applicant": register(pool, "newcomer"), "invited": invited, "public": pool.admin}
     return callers, ids
 
 

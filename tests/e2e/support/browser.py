@@ -1,4 +1,4 @@
-"""Real Chromium on a real pool's console, used as a person would: by what things are called."""
+"""A real browser on a real pool's console, used as a person would: by what things are called."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from support.description import ROOT
@@ -23,22 +24,44 @@ def is_installed():
     return bool(shutil.which("chromium") and shutil.which("chromedriver") and AXE.exists())
 
 
+def firefox_is_installed():
+    return bool(shutil.which("firefox-esr") and shutil.which("geckodriver"))
+
+
+def start_chromium(downloads):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                 "--disable-background-networking", "--disable-component-update",
+                 "--disable-sync", "--no-proxy-server", "--lang=en-GB",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+        options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+def start_firefox(home):
+    """No name resolves and no proxy is used, so it reaches only the pool."""
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("--headless")
+    for name, value in {"network.dns.disabled": True, "network.trr.mode": 5,
+                        "network.proxy.type": 0, "network.captive-portal-service.enabled": False,
+                        "network.connectivity-service.enabled": False}.items():
+        options.set_preference(name, value)
+    service = FirefoxService(shutil.which("geckodriver"), log_path=str(home / "geckodriver.log"),
+                             env={**os.environ, "HOME": str(home)})
+    return webdriver.Firefox(service=service, options=options)
+
+
 class Browser:
-    def __init__(self, downloads):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        for flag in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                     "--disable-background-networking", "--disable-component-update",
-                     "--disable-sync", "--no-proxy-server", "--lang=en-GB",
-                     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
-            options.add_argument(flag)
-        if os.geteuid() == 0:
-            options.add_argument("--no-sandbox")
-        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
-                                       options=options)
-        self.downloads, self.pool = downloads, None
+    """`use`, `resize`, `inspect` and `script_errors` need Chromium."""
+
+    def __init__(self, driver, downloads=None, pool=None):
+        self.driver, self.downloads, self.pool = driver, downloads, pool
 
     def use(self, pool):
         """Starts afresh, signed out, at a desktop's width."""

@@ -30,6 +30,7 @@ NEUTRAL = set("""
     sampled_seconds seal seconds shares since spreadsheet started_at starts_at state subsidy_cap
     subsidy_percent term through time_limit_seconds value version wait""".split())
 NEUTRAL |= {"max_gross", "max_payable"}
+NEUTRAL |= {"active", "with_enrolled", "with_last_use", "withdraw_earlier"}
 
 # A tenant may ask for any provider's cluster.
 CHOICES = {(route, field) for field in ("provider", "cluster") for route in (
@@ -65,9 +66,9 @@ WRITES = {
     "POST /v1/tenants": [{"id": "<tenant:new>", "name": "New", "parent": "<tenant>"}],
     "PATCH /v1/tenants/{tenant} <child>": [{"name": "Renamed"}],
     "POST /v1/users": [{"id": "<user:new>", **user, **NEW_KEY} for user in (NEW_USER, NEW_AGENT)],
-    "PATCH /v1/users/{user}": [{"name": "Renamed"}],
+    "PATCH /v1/users/{user}": [{"name": "Renamed"}, {"tenant": "<tenant>"}],
     "POST /v1/keys": [{**NEW_KEY, "user": "<user>"}, {**NEW_KEY, "replaces": "<spare_key>"}],
-    "POST /v1/keys/{key}/revoke": [None],
+    "POST /v1/keys/{key}/revoke": [None, {"with_enrolled": True}],
     "POST /v1/invitations": [{**NEW_KEY, "user": "<user>"}, *(
         {**NEW_KEY, "user": "<user:new>", **user} for user in (NEW_USER, NEW_AGENT))],
     "POST /v1/enrolments": [NEW_KEY],

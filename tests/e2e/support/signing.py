@@ -23,6 +23,14 @@ class Key:
             serialization.Encoding.Raw, serialization.PublicFormat.Raw)
         self.public = base64.urlsafe_b64encode(raw).decode().rstrip("=")
 
+    @property
+    def code(self):
+        """Its seed, as an invitation gives it."""
+        seed = self.private.private_bytes(serialization.Encoding.Raw,
+                                          serialization.PrivateFormat.Raw,
+                                          serialization.NoEncryption())
+        return base64.urlsafe_b64encode(seed).decode().rstrip("=")
+
     def save(self, path):
         """Whole or not at all, since a program that another thread started may be reading it."""
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:

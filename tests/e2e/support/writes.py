@@ -23,6 +23,7 @@ def every_write(admin, member, cloud):
     ids = {"provider": "cloud", "cluster": "main", "fund": "mission", "tenant": "lab",
            "model": "l4",
            "user": member.id, "quota": "lab-grant", "job": member.submit()["id"]}
+    ids["key"] = member.post("/v1/keys", public_key=Key().public)["public_key"]
     ids.update(secret="TOKEN", attempt=cloud.attempts()[0]["id"])
     applicant = admin.pool.add_user("applicant", "manager", tenant="lab")
     voter = admin.pool.add_user("voter", "reviewer")
@@ -70,6 +71,7 @@ def every_write(admin, member, cloud):
         ("POST /v1/users", admin, user),
         ("PATCH /v1/users/{user}", admin, {"name": "Renamed"}),
         ("POST /v1/keys", member, {"public_key": Key().public}),
+        ("POST /v1/keys/{key}/revoke", member, {"with_enrolled": True}),
         ("POST /v1/invitations", admin, {"user": member.id, "public_key": code.public}),
         ("POST /v1/enrolments", Client(admin.pool, code), {"public_key": Key().public}),
         ("POST /v1/quotas", admin, QUOTA),
