@@ -126,7 +126,8 @@ export function tenantList(parent) {
       {
         label: 'Most GPUs',
         numeric: true,
-        cell: (tenant) => (tenant.max_gpus === null ? 'No limit' : count(tenant.max_gpus)),
+        cell: (tenant) =>
+          tenant.max_gpus === null ? (tenant.parent ? `As for ${tenant.parent}` : 'No limit') : count(tenant.max_gpus),
       },
       ...(session.role === 'manager' ? [{ label: 'Action', cell: editingTenant }] : []),
     ],

@@ -15,13 +15,14 @@ import { userList } from '../parts/users.js';
 
 /** @param {import('../lib/api.js').Json} tenant */
 function settings(tenant) {
+  const inherited = tenant.parent && `As for ${tenant.parent}`;
   return facts([
     ['State', tenantState(tenant)],
     ['Category', words(tenant.category)],
     ['Part of', tenantLink(tenant.parent)],
     ['Shares', count(tenant.shares)],
-    ['Most GPUs at once', tenant.max_gpus === null ? 'No limit' : count(tenant.max_gpus)],
-    ['Region', tenant.region ?? 'Any'],
+    ['Most GPUs at once', tenant.max_gpus === null ? (inherited ?? 'No limit') : count(tenant.max_gpus)],
+    ['Region', tenant.region ?? inherited ?? 'Any'],
     ['Added', date(tenant.created_at)],
   ]);
 }

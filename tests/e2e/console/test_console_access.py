@@ -63,7 +63,7 @@ def test_a_browser_changes_account_through_a_reload_a_lost_reply_and_an_old_tab(
     browser.see("Manager · lab")
 
 
-def test_an_applicant_adds_a_device_on_an_old_page_and_signs_out(pool, browser):
+def test_an_applicant_adds_a_device_on_an_old_page_and_signs_out(pool, cloud, browser):
     applicant = register(pool, "firm")
     browser.open("/join")
     browser.inspect("join-by-code")
@@ -79,6 +79,7 @@ def test_an_applicant_adds_a_device_on_an_old_page_and_signs_out(pool, browser):
     browser.see("stop working with it")
     browser.click("Go ahead")
     browser.see("This device is signed out", "GPUs for startups")
+    browser.inspect("welcome")
     assert devices(pool, applicant) == ["revoked"]
     browser.driver.get(link)
     browser.see("This invitation is void")
@@ -118,5 +119,5 @@ def test_a_manager_ends_a_theft_and_moves_a_colleague(pool, admin, member, manag
     assert pick(admin.get(f"/v1/users/{member.id}"), "tenant", "role") == ("vision", "member")
     admin.patch("/v1/tenants/lab", state="suspended")
     browser.open("/team")
-    browser.see("Lab is suspended", "Suspended with lab")
+    browser.see("Lab is suspended", "Suspended with lab", "As for lab")
     browser.inspect("team-suspended")

@@ -36,8 +36,8 @@ def every_write(admin, member, cloud):
     cloud.report(cloud.start(ended), 7200, "timed_out")
     [ids["flag"]] = admin.ids("/v1/flags")
     ids["dispute"], rejected = (
-        member.post("/v1/disputes", reason="It hung.", **subject)["id"]
-        for subject in ({"job": ended["id"]}, {"charge": int(member.export()[0]["entry"])}))
+        member.post("/v1/disputes", reason="It hung.", job=job["id"])["id"]
+        for job in (ended, cloud.run(member.submit(), 60)))
     rows = [
         ("POST /v1/flags/{flag}/accept", admin, {"reason": "It ran.", "seconds": 1}),
         ("POST /v1/flags/{flag}/dismiss", admin, {"reason": "No more."}),
