@@ -109,11 +109,12 @@ CREATE INDEX disputes_by_reservation ON disputes (reservation);
 CREATE TABLE disputed_providers (
     id       INTEGER NOT NULL REFERENCES disputes,
     provider TEXT NOT NULL,
+    may_read INTEGER NOT NULL DEFAULT 0, -- its words, which under rules 1 were not written for it
     PRIMARY KEY (id, provider)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX disputed_providers_by_provider ON disputed_providers (provider);
 
-INSERT INTO disputed_providers
+INSERT INTO disputed_providers (id, provider)
 SELECT d.id, c.provider FROM disputes d JOIN charges c ON c.entry = d.charge
 UNION
 SELECT d.id, c.provider FROM disputes d JOIN charges c ON c.job = d.job AND c.entry < d.id

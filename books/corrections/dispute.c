@@ -7,23 +7,30 @@
 #include "books/jobs/charging.h"
 #include "common/money.h"
 
-#define SEARCHED "'d' || id", "'j' || job", "reservation", "tenant", "reason"
-#define SHARED_FIELDS                                                                              \
-    "'id', 'd' || id, 'state', state, 'tenant', tenant, 'job', 'j' || job,"                        \
-    " 'reservation', reservation, 'charge', charge, 'period', period(period),"                     \
-    " 'opened_at', timestamp(opened_at), 'reason', reason,"                                        \
-    " 'decided_at', timestamp(decided_at), 'decided_by', decided_by, 'answer', answer"
+// clang-format off
+#define SEARCHED(reason) "'d' || id", "'j' || job", "reservation", "tenant", reason
+#define SHARED_FIELDS(reason, answer) \
+    "'id', 'd' || id, 'state', state, 'tenant', tenant, 'job', 'j' || job," \
+    " 'reservation', reservation, 'charge', charge, 'period', period(period)," \
+    " 'opened_at', timestamp(opened_at), 'reason', " reason "," \
+    " 'decided_at', timestamp(decided_at), 'decided_by', decided_by, 'answer', " answer
+#define IF_READABLE(words) \
+    "iif((SELECT max(may_read) FROM disputed_providers dp WHERE dp.id = disputes.id), " words ", NULL)"
+// clang-format on
 
 const struct view dispute_view = {
     .key = "id",
     .key_is_number = true,
     .table = "disputes",
-    .searched = {SEARCHED},
-    .row = "json_object(" SHARED_FIELDS ", 'opened_by', opened_by,"
-           " 'providers', json((SELECT json_group_array(provider) FROM disputed_providers dp"
-           "  WHERE dp.id = disputes.id)),"
-           " 'refunded_gpu_seconds', gpu_s, 'refunded_gross', money(gross),"
-           " 'refunded_subsidy', money(subsidy), 'refunded_payable', money(gross - subsidy))",
+    .searched = {SEARCHED("reason")},
+    .row = "json_object(" SHARED_FIELDS(
+        "reason",
+        "answer") ", 'opened_by', opened_by,"
+                  " 'providers', json((SELECT json_group_array(provider) FROM disputed_providers dp"
+                  "  WHERE dp.id = disputes.id)),"
+                  " 'refunded_gpu_seconds', gpu_s, 'refunded_gross', money(gross),"
+                  " 'refunded_subsidy', money(subsidy), 'refunded_payable', money(gross - "
+                  "subsidy))",
     .from = "disputes",
 };
 
@@ -32,11 +39,14 @@ const struct view provider_dispute_view = {
     .key = "id",
     .key_is_number = true,
     .table = "disputed_providers",
-    .searched = {SEARCHED},
-    .row = "json_object(" SHARED_FIELDS ", 'opened_by', NULL,"
-           " 'refunded_gpu_seconds', gpu_s * own, 'refunded_gross', money(gross * own),"
-           " 'refunded_subsidy', money(subsidy * own),"
-           " 'refunded_payable', money((gross - subsidy) * own))",
+    .searched = {SEARCHED(IF_READABLE("reason"))},
+    .row = "json_object(" SHARED_FIELDS(
+        IF_READABLE("reason"),
+        IF_READABLE(
+            "answer")) ", 'opened_by', NULL,"
+                       " 'refunded_gpu_seconds', gpu_s * own, 'refunded_gross', money(gross * own),"
+                       " 'refunded_subsidy', money(subsidy * own),"
+                       " 'refunded_payable', money((gross - subsidy) * own))",
     .from = "(SELECT *, iif(charge IS NOT NULL OR (SELECT min(provider) = max(provider)"
             "  FROM attempts WHERE job = d.job), 1, NULL) AS own FROM disputes d) disputes",
 };

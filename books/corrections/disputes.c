@@ -108,8 +108,8 @@ static int post_dispute(struct request *req)
                   db_int(net.parts->sum.period), db_int(tx->now_s), db_text(req->actor.user),
                   db_text(reason));
     for (const struct part *part = net.parts; part; part = part->next)
-        DB_RUN(tx, "INSERT INTO disputed_providers VALUES (?1, ?2) ON CONFLICT DO NOTHING",
-               db_int(d.id), db_text(part->sum.provider));
+        DB_RUN(tx, "INSERT INTO disputed_providers VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+               db_int(d.id), db_text(part->sum.provider), db_int(tx->rules >= 2));
 
     const char *text = arena_printf(tx->arena, "%s disputes what it was charged. The reason: %s",
                                     d.tenant, reason);

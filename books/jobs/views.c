@@ -45,7 +45,8 @@ const struct view job_view = {
     .key = "id",
     .key_is_number = true,
     .table = "jobs",
-    .searched = {"'j' || id", "name", "job_group", "tenant", "user"},
+    .searched = {"'j' || id", "name", "job_group", "tenant", "user", "model", "instance_type",
+                 "quota"},
     .row = "json_object(" JOB_FIELDS ")",
     .from = JOB_TABLES,
 };
@@ -64,7 +65,7 @@ const struct view attempt_view = {
     .key = "id",
     .key_is_number = true,
     .table = "attempts",
-    .searched = {"'a' || id", "'j' || job", "tenant", "cluster"},
+    .searched = {"'a' || id", "'j' || job", "tenant", "cluster", "model"},
     .row = "json_object(" ATTEMPT_FIELDS ", 'job', 'j' || job, 'tenant', tenant, 'gpus', gpus,"
            " 'instance_type', instance_type, 'instances', instances, 'rate', money(rate))",
     .from = "attempts shown",

@@ -10,7 +10,7 @@
 const struct view user_view = {
     .key = "id",
     .table = "users",
-    .searched = {"id", "name"},
+    .searched = {"id", "name", "tenant", "provider"},
     .row = "json_object('id', id, 'name', name, 'role', role, 'tenant', tenant,"
            " 'provider', provider, 'shares', shares, 'state', state,"
            " 'created_at', timestamp(created_at))",

@@ -175,10 +175,8 @@ static int check_rate(struct request *req, const struct rate *rate)
                db_text(rate->instance_type), db_int(tx->cause)))
         return fail_field(&req->err, "instance_type", "`%s` is listed twice. Give it one rate.",
                           rate->instance_type);
-    if (!req->hooks)
-        return 0;
-    if (require_to_apply(tx, rate, &req->err) < 0 ||
-        (!rate->retired && require_no_twin(tx, rate->instance_type, &req->err) < 0))
+    if (req->hooks && (require_to_apply(tx, rate, &req->err) < 0 ||
+                       (!rate->retired && require_no_twin(tx, rate->instance_type, &req->err) < 0)))
         return -1;
     warn_of_slips(req, rate);
     return 0;

@@ -9,7 +9,8 @@
 const struct view quota_view = {
     .key = "id",
     .table = "quotas",
-    .searched = {"id", "tenant", "fund"},
+    .searched = {"id", "tenant", "(SELECT name FROM tenants WHERE id = quotas.tenant)", "fund",
+                 "models"},
     .row =
         "json_object('id', id, 'tenant', tenant, 'parent', parent, 'state', CASE WHEN ends_at"
         " <= ?1 THEN 'ended' WHEN starts_at > ?1 THEN 'pending' ELSE 'active' END,"
@@ -28,6 +29,10 @@ const struct view quota_view = {
         " money(iif(ends_at <= ?1, subsidy_cap - subsidy_used - subsidy_held, NULL)),"
         " 'gross', money(gross), 'payable', money(gross - subsidy_used),"
         " 'models', json(coalesce(models, '[]')), 'providers', json(coalesce(providers, '[]')),"
+        " 'lapse_is_put_off', json(boolean(lapses_at IS NOT NULL AND EXISTS ("
+        "SELECT 1 FROM quotas kin CROSS JOIN reservations r"
+        "  ON r.tenant = kin.tenant AND r.quota = kin.id WHERE kin.award = quotas.award"
+        "  AND r.ends_at > ?1 AND r.ends_at > r.starts_at ))),"
         " 'max_gpus', max_gpus, 'loses_idle', json(boolean(loses_idle)),"
         " 'plan', json(coalesce(plan, '[]')))",
     .from = "quotas",

@@ -11,7 +11,7 @@
 const struct view reservation_view = {
     .key = "id",
     .table = "reservations",
-    .searched = {"id", "tenant", "provider", "model"},
+    .searched = {"id", "tenant", "provider", "cluster", "model", "instance_type"},
     .row = "json_object('id', id, 'tenant', tenant, 'quota', quota,"
            " 'state', reservation_state(starts_at, ends_at, ?1), 'provider', provider, 'cluster', "
            "cluster,"

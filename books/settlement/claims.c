@@ -9,7 +9,7 @@ const struct view claim_view = {
     .key = "c.entry",
     .key_is_number = true,
     .table = "claims c",
-    .searched = {"c.provider"},
+    .searched = {"c.provider", "(SELECT name FROM providers WHERE id = c.provider)"},
     .row = "json_object('provider', c.provider, 'quarter', period(c.quarter),"
            " 'closed', json(boolean(EXISTS (SELECT 1 FROM months WHERE period >= c.quarter + 2))),"
            " 'subsidy', money(c.subsidy), 'paid', money(c.paid),"

@@ -11,7 +11,8 @@ const struct view statement_view = {
     .key = "s.entry",
     .key_is_number = true,
     .table = "statements s",
-    .searched = {"s.tenant", "s.provider"},
+    .searched = {"s.tenant", "(SELECT name FROM tenants WHERE id = s.tenant)", "s.provider",
+                 "(SELECT name FROM providers WHERE id = s.provider)"},
     .row = "json_object('period', period(s.period), 'tenant', s.tenant, 'provider', s.provider,"
            " 'closed', json(boolean(EXISTS (SELECT 1 FROM months WHERE period >= s.period))),"
            " 'payable', money((SELECT sum(gross - subsidy) FROM statement_lines WHERE provider ="

@@ -163,6 +163,7 @@ export function later(make) {
 /** @param {string} text What was just done. */
 export function announce(text) {
   const message = h('p', {}, text);
+  document.querySelector('.announcements > p')?.remove();
   document.querySelector('.announcements')?.append(message);
   setTimeout(() => message.remove(), 6000);
 }

@@ -24,8 +24,8 @@ function gauge(title, amounts, format, rest) {
  * None is coming after its end, or while it holds hours for a job or a booking.
  * @param {import('../lib/api.js').Json} quota
  */
-export function lapseIsComing({ state, lapses_at, ends_at, held_gpu_seconds }) {
-  return state !== 'ended' && lapses_at && lapses_at < ends_at && held_gpu_seconds === 0;
+export function lapseIsComing({ state, lapses_at, ends_at, lapse_is_put_off }) {
+  return state !== 'ended' && lapses_at && lapses_at < ends_at && !lapse_is_put_off;
 }
 
 /** @param {import('../lib/api.js').Json} quota */

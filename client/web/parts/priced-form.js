@@ -2,6 +2,7 @@
 
 import { post } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
+import { draftHere } from '../lib/draft.js';
 import { form } from '../lib/form.js';
 import { card, note } from '../lib/layout.js';
 import { sentence } from '../lib/sentence.js';
@@ -33,9 +34,9 @@ export const JOB_PRICE = [
 /**
  * @param {Order} order
  * @param {Json} body
- * @param {() => void} withdraw
+ * @param {() => unknown} clear
  */
-async function offerOf({ fields, target, dryRun, price, terms, show, label, done }, body, withdraw) {
+async function offerOf({ fields, target, dryRun, price, terms, show, label, done }, body, clear) {
   const again = () => post(dryRun ?? `${target}?dry_run=true`, body);
   const record = await again();
   const limits = (/** @type {Json} */ quote) => ({
@@ -60,7 +61,7 @@ async function offerOf({ fields, target, dryRun, price, terms, show, label, done
   async function run() {
     draw(); // The user may have agreed to another price.
     const reply = await sendAsSeen('POST', target, body, { seen });
-    withdraw();
+    clear();
     done(reply);
   }
 
@@ -73,6 +74,7 @@ async function offerOf({ fields, target, dryRun, price, terms, show, label, done
  * @param {Order} order
  */
 export function pricedForm(order) {
+  const draft = draftHere();
   const offer = h('div', { tabindex: -1, hidden: true });
   let edits = 0;
 
@@ -86,7 +88,7 @@ export function pricedForm(order) {
   async function run(values) {
     withdraw();
     const pricedAt = edits;
-    const priced = await offerOf(order, order.bodyOf?.(values) ?? values, withdraw);
+    const priced = await offerOf(order, order.bodyOf?.(values) ?? values, () => [withdraw(), draft.forget()]);
     if (edits !== pricedAt) return;
     fill(offer, priced);
     offer.hidden = false;
@@ -95,5 +97,6 @@ export function pricedForm(order) {
   }
 
   const { fields, beside } = order;
-  return { asking: form({ fields, submit: 'Show the price', run, edited: withdraw, beside }), offer };
+  const asking = draft.follow(form({ fields, submit: 'Show the price', run, edited: withdraw, beside }));
+  return { asking, offer, notice: draft.notice };
 }

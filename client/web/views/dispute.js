@@ -46,7 +46,7 @@ export default async function disputeView({ params: { id } }) {
     dispute.state === 'open' && atStake(dispute),
     card(
       'What is disputed',
-      h('p', {}, dispute.reason),
+      h('p', {}, dispute.reason ?? 'This dispute is older than the rule that shows a provider its words.'),
       facts([
         ['State', badge(dispute.state)],
         ['Against', dispute.providers.join(', ')],

@@ -45,7 +45,7 @@ export default async function reserve() {
     quotaField(quotas.filter(({ state }) => state !== 'ended')),
     ...placeFields(clusters),
   ];
-  const { asking, offer } = pricedForm({
+  const { asking, offer, notice } = pricedForm({
     fields,
     bodyOf: (values) => ({ ...withPlace(values), months: Number(values.months) }),
     target: '/v1/reservations',
@@ -69,7 +69,7 @@ export default async function reserve() {
     'Book instances',
     { lead: 'You will see the price before anything is booked.' },
     types.length > 0
-      ? [card('', asking), offer]
+      ? [notice, card('', asking), offer]
       : card('', empty('The pool has no reserved rates, so nothing can be booked.')),
   );
 }

@@ -137,7 +137,7 @@ export default async function submit({ query }) {
     ...reservationFields(reservations, query.reservation),
     ...tickFields(clusters),
   ];
-  const { asking, offer } = pricedForm({
+  const { asking, offer, notice } = pricedForm({
     fields,
     bodyOf: jobOf,
     target: '/v1/jobs',
@@ -155,6 +155,7 @@ export default async function submit({ query }) {
     { lead: 'You will see the most that it can cost, and when it should start, before anything is submitted.' },
     quotas.length === 0 &&
       note('warn', 'Your team has no quota to run on. ', link('/applications', 'See its applications'), '.'),
+    notice,
     card('', asking),
     offer,
   );

@@ -52,3 +52,19 @@ def test_an_amount_is_found_as_it_is_shown(pool, admin):
     for piece in "₹70,154.60", "70154.6", "70,154", "₹70":
         assert admin.ids("/v1/funds", search=piece) == ["states"]
     assert admin.ids("/v1/funds", search="1.70") == ["v1.70"]
+
+
+def test_a_model_and_a_name_are_found_wherever_a_list_shows_them(pool, admin, cloud, member):
+    admin.patch("/v1/tenants/lab", name="Speech Works")
+    admin.patch(cloud.path, name="Monsoon")
+    pool.add_rate("A100.1x", "a100", 1, "100.00")
+    cloud.put_cluster("old", model="a100")
+    pool.add_quota("small", "lab", models=["a100"])
+    cloud.run(member.submit(), 60)
+    job = member.submit(model="a100")
+    assert member.ids("/v1/jobs", search="A100") == [job["id"]]
+    assert admin.ids("/v1/quotas", search="a100") == ["small"]
+    assert admin.ids("/v1/users", search="cloud") == [cloud.id]
+    for noun, piece in (("awards", "a100"), ("statements", "speech"), ("statements", "monsoon"),
+                        ("claims", "monsoon")):
+        assert len(admin.list(f"/v1/{noun}", search=piece)) == 1, noun

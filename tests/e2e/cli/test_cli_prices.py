@@ -1,54 +1,13 @@
 """A command that shows a price and asks, and the slips that it warns of."""
 
-import contextlib
-import os
-import pty
-import select
-import subprocess
-
 import pytest
 
-from support.pool import BIN, PATIENCE_S, environment
+from support.terminal import terminal
 from support.times import stamp
 
 SUBMIT = ["submit", "--model", "h100-sxm", "--gpus", "1", "--time", "1h"]
 BOOK = ["reservation", "add", "spring", "--instance-type", "H100SXM.1x", "--instances", "1",
         "--months", "1"]
-
-
-class Dialogue:
-    def __init__(self, process, screen):
-        self.process, self.screen = process, screen
-
-    def question(self):
-        """All that was shown up to the next one."""
-        shown = b""
-        while not shown.endswith(b"[y/N] "):
-            assert select.select([self.screen], [], [], PATIENCE_S)[0], shown
-            shown += os.read(self.screen, 4096)
-        return shown.decode()
-
-    def answer(self, word):
-        os.write(self.screen, f"{word}\n".encode())
-
-    def end(self):
-        out = self.process.communicate(timeout=PATIENCE_S)[0]
-        return self.process.returncode, out
-
-
-@contextlib.contextmanager
-def at_terminal(user, *words):
-    """Standard output is a pipe, as when a job's output is saved."""
-    screen, terminal = pty.openpty()
-    with subprocess.Popen([BIN / "gpupool", "--url", user.pool.url, "--key", user.key_file, *words],
-                          env=environment(user.pool.home), stdin=terminal, stderr=terminal,
-                          stdout=subprocess.PIPE, text=True) as process:
-        os.close(terminal)
-        try:
-            yield Dialogue(process, screen)
-        finally:
-            process.kill()
-            os.close(screen)
 
 
 def set_rate(pool, on_demand, reserved_1m):
@@ -68,7 +27,7 @@ def room_to_book(pool, manager):
     ([*BOOK, "--ask"], "₹72,000.00", "₹1,08,000.00"),
 ])
 def test_a_price_that_rises_is_shown_and_asked_about_again(pool, manager, words, old, new):
-    with at_terminal(manager, *words) as dialogue:
+    with terminal(manager, *words) as dialogue:
         assert old in dialogue.question()
         set_rate(pool, "200.00", "150.00")
         with pool.unchanged():
@@ -76,8 +35,9 @@ def test_a_price_that_rises_is_shown_and_asked_about_again(pool, manager, words,
             again = dialogue.question()
         assert f"You saw {old}" in again and f"It is now {new}" in again
         dialogue.answer("y")
-        status, out = dialogue.end()
-    assert status == 0 and new in out and "would" not in out
+        dialogue.finish()
+    out = dialogue.output
+    assert new in out and "would" not in out
 
 
 def test_nothing_is_done_without_a_yes(pool, cloud, manager):
@@ -85,10 +45,11 @@ def test_nothing_is_done_without_a_yes(pool, cloud, manager):
     cloud.start(job)
     extend = ["job", "extend", job["id"], "--by", "1h"]
     with pool.unchanged():
-        with at_terminal(manager, *extend, "--ask") as dialogue:
+        with terminal(manager, *extend, "--ask") as dialogue:
             assert "₹306.00" in dialogue.question()
             dialogue.answer("")
-            assert dialogue.end() == (1, "")
+            dialogue.finish(1)
+            assert dialogue.output == ""
         assert "needs a terminal" in pool.cli(*BOOK, "--ask", user=manager, input="y\n",
                                               status=2).stderr
         for words in [*SUBMIT, "--max-gross", "152.99", "--", "x"], [*extend, "--max-gross", "305"]:
@@ -108,10 +69,10 @@ def test_a_region_that_no_cluster_has(pool, admin, manager):
     for words in [*SUBMIT, "--region", "South", "--", "train"], [*BOOK, "--region", "South"]:
         assert f"--region: {unknown}" in pool.cli(*words, user=manager, status=1).stderr
 
-    with pool.unchanged(), at_terminal(admin, "tenant", "set", "lab", "--region", "South") as asked:
+    with pool.unchanged(), terminal(admin, "tenant", "set", "lab", "--region", "South") as asked:
         assert unknown in asked.question()
         asked.answer("n")
-        assert asked.end()[0] == 1
+        asked.finish(1)
     assert pool.add_tenant("unit", region="South")["warnings"] == [unknown]
     assert "warnings" not in admin.patch("/v1/tenants/unit", shares=2)
     assert "warnings" not in admin.patch("/v1/tenants/unit", region="south")

@@ -70,6 +70,7 @@ def test_rates_go_in_parts(pool):
     rows = [{"instance_type": f"M{number}.1x", "model": f"m{number}", "gpus": 1,
              "on_demand": "10.00", "effective_from": stamp(pool.now + DAY)}
             for number in range(450)]
+    rows[-1]["on_demand"] = "0"  # which earns a warning
     assert apply(pool, "rates", rows) == (450, 0, 0)
 
 

@@ -1,16 +1,13 @@
 """Sheets that could be taken for something else, and imports that could do what nobody saw."""
 
 import json
-import os
-import pty
 import re
-import select
-import subprocess
 
 import pytest
 
 from support.client import pick
-from support.pool import BIN, PATIENCE_S, environment, run_program
+from support.pool import run_program
+from support.terminal import terminal
 
 QUOTAS = "id,tenant,gpu_hours,ends_at"
 RATES = "instance_type,model,gpus,on_demand"
@@ -142,29 +139,14 @@ def test_an_import_can_be_held_to_its_dry_run(pool, admin, member):
 
 @pytest.mark.parametrize("answer, shares", [("y", 5), ("n", 60)])
 def test_a_terminal_is_asked_about_a_warning_and_again_after_a_change(pool, admin, answer, shares):
-    def next_question():
-        heard = b""
-        while b"[y/N]" not in heard:
-            assert select.select([ours], [], [], PATIENCE_S)[0], heard
-            heard += os.read(ours, 4096)
-        return heard.decode()
-
     pool.add_tenant("lab", shares=50)
     (pool.home / "sheet.csv").write_text("id,region,shares\nlab,Nowhere,5")
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(
-            [BIN / "gpupool", "--url", pool.url, "--key", admin.key_file, "tenant", "import",
-             "sheet.csv"], cwd=pool.home, env=environment(pool.home), stdin=theirs, stdout=theirs,
-            stderr=theirs) as importer:
-        try:
-            assert "Warning: lab: No cluster" in next_question()
-            admin.patch("/v1/tenants/lab", shares=60)
-            os.write(ours, b"y\n")
-            assert re.search("50 → 5.*They are now.*60 → 5", next_question(), re.S)
-            os.write(ours, answer.encode() + b"\n")
-            assert importer.wait(PATIENCE_S) == (answer == "n")
-        finally:
-            importer.kill()
-            os.close(ours)
-            os.close(theirs)
+    with terminal(admin, "tenant", "import", "sheet.csv") as importer:
+        assert "Warning: lab: No cluster" in importer.question()
+        admin.patch("/v1/tenants/lab", shares=60)
+        importer.answer("y")
+        importer.question()
+        importer.answer(answer)
+        importer.finish(answer == "n")
+    assert re.search("50 → 5.*They are now.*60 → 5", importer.output, re.S)
     assert admin.get("/v1/tenants/lab")["shares"] == shares

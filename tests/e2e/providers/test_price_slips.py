@@ -1,13 +1,9 @@
 """A slip in a rate or a bid is refused or warned of, and can be mended."""
 
-import os
-import pty
-import subprocess
-
 import pytest
 
 from support.client import pick, refused
-from support.pool import BIN, PATIENCE_S, environment
+from support.terminal import terminal
 from support.times import DAY, HOUR, stamp
 
 ONE = "H100SXM.1x"
@@ -30,21 +26,10 @@ def price(pool):
 
 def on_terminal(pool, *arguments, typed):
     """The administrator's command: its exit status, and what the terminal showed."""
-    ours, theirs = pty.openpty()
-    try:
-        os.write(ours, typed.encode() + b"\n")
-        done = subprocess.run(
-            [BIN / "gpupool", *arguments], stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL,
-            cwd=pool.home, timeout=PATIENCE_S, env=environment(
-                pool.home, GPUPOOL_URL=pool.url, GPUPOOL_KEY=str(pool.admin.key_file)))
-        os.write(theirs, b"\0")
-        shown = b""
-        while not shown.endswith(b"\0"):
-            shown += os.read(ours, 4096)
-        return done.returncode, shown.decode()
-    finally:
-        os.close(ours)
-        os.close(theirs)
+    with terminal(pool.admin, *arguments) as screen:
+        screen.answer(typed)
+        shown = screen.read_until()
+        return screen.process.wait(), shown
 
 
 def test_only_someone_at_a_terminal_is_asked(pool, cloud):

@@ -68,10 +68,13 @@ def test_a_booking_puts_a_lapse_off_with_no_warning(pool, admin, cloud, member, 
                  months=1, starts_at=stamp(pool.now + 100 * DAY))
     pool.advance(60 * DAY)
     assert (notices(), pool.quota()["state"]) == ([], "active")
+    pool.add_tenant("unit", parent="lab")
+    assert manager.post(f"{GRANT}/pass", id="part", tenant="unit", gpu_hours=1)["lapse_is_put_off"]
     with refused(400, "invalid_field", "ends_at"):
         admin.patch(GRANT, state="ended")
 
     manager.post("/v1/reservations/summer/cancel")
+    assert not pool.quota()["lapse_is_put_off"]
     pool.advance(7 * DAY)
     assert (notices(), pool.quota()["state"]) == (["quota_lapsing"], "active")
     pool.advance(7 * DAY)

@@ -1,4 +1,4 @@
-"""`gpupool` at a terminal, where it may ask."""
+"""`gpupool` at a terminal, where it may ask. Its standard output is a pipe."""
 
 import contextlib
 import os
@@ -34,6 +34,7 @@ class Terminal:
 
     def finish(self, status=0):
         shown = self.read_until()
+        self.output = self.process.stdout.read()
         assert self.process.wait() == status, shown
         return shown
 
@@ -44,7 +45,8 @@ def terminal(user, *arguments):
     ours, theirs = pty.openpty()
     env = pools.environment(pool.home, GPUPOOL_URL=pool.url, GPUPOOL_KEY=str(user.key_file))
     with subprocess.Popen([pools.BIN / "gpupool", *map(str, arguments)], cwd=pool.home, env=env,
-                          stdin=theirs, stdout=theirs, stderr=theirs) as process:
+                          stdin=theirs, stdout=subprocess.PIPE, stderr=theirs,
+                          text=True) as process:
         os.close(theirs)
         try:
             yield Terminal(process, ours)

@@ -158,6 +158,16 @@ def test_an_old_pool_gives_its_documents_and_exports_byte_for_byte(make_pool, fi
         assert pool.admin.read(target).body.decode() == at_newest_checkpoint(old, fixture, pool)
 
 
+@pytest.mark.parametrize("fixture", FULL[:1], indirect=True)
+def test_a_provider_reads_no_dispute_that_was_not_written_for_it(make_pool, fixture):
+    pool = make_pool(copy_of=fixture / "pool")
+    cloud = provider(pool, fixture, "cloud")
+    disputes = cloud.list("/v1/disputes")
+    assert {(dispute["reason"], dispute["answer"]) for dispute in disputes} == {(None, None)}
+    words = pool.admin.get(f"/v1/disputes/{disputes[0]['id']}")["reason"]
+    assert cloud.list("/v1/disputes", search=words) == []
+
+
 def test_an_old_backup_is_checked_and_restored_offline(fixture, tmp_path):
     before = contents(fixture / "pool")
     run_program("gpupoold", "check", "--data", fixture / "pool", home=tmp_path)
