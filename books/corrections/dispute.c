@@ -15,7 +15,8 @@
     " 'opened_at', timestamp(opened_at), 'reason', " reason "," \
     " 'decided_at', timestamp(decided_at), 'decided_by', decided_by, 'answer', " answer
 #define IF_READABLE(words) \
-    "iif((SELECT max(may_read) FROM disputed_providers dp WHERE dp.id = disputes.id), " words ", NULL)"
+    "iif((SELECT max(may_read) FROM disputed_providers dp WHERE dp.id = disputes.id), " \
+    words ", NULL)"
 // clang-format on
 
 const struct view dispute_view = {
@@ -39,7 +40,7 @@ const struct view provider_dispute_view = {
     .key = "id",
     .key_is_number = true,
     .table = "disputed_providers",
-    .searched = {SEARCHED(IF_READABLE("reason"))},
+    .searched = {SEARCHED((IF_READABLE("reason")))},
     .row = "json_object(" SHARED_FIELDS(
         IF_READABLE("reason"),
         IF_READABLE(

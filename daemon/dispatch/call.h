@@ -43,8 +43,8 @@ void call_release_read(struct call *call);
 
 bool call_needs_trial(const struct call *call);
 
-/* On a reader's thread. A dry run then has its answer. */
-void call_run_trial(void *call);
+/* Takes the call, on a reader's thread. A dry run then has its answer. */
+void call_run_trial(void *context);
 
 /* Once it is over. */
 void call_record(const struct call *call);
