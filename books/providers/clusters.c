@@ -33,9 +33,10 @@ bool cluster_allows(struct tx *tx, const char *provider, const char *cluster,
            DB_GET(tx,
                   "SELECT c.region, c.features, c.max_time_limit_s"
                   " FROM clusters c JOIN providers p ON p.id = c.provider"
-                  " WHERE c.provider = ?1 AND c.id = ?2 AND p.state != 'ended'",
-                  db_text(provider), db_text(cluster), into_text(&region), into_text(&features),
-                  into_int(&max_time_s)) &&
+                  " WHERE c.provider = ?1 AND c.id = ?2 AND p.state != 'ended'"
+                  " AND NOT (?3 AND p.state = 'suspended')",
+                  db_text(provider), db_text(cluster), db_int(where->not_suspended),
+                  into_text(&region), into_text(&features), into_int(&max_time_s)) &&
            is_or_any(where->region, region) && (max_time_s == NONE || max_time_s >= time_s) &&
            tenant_may_use(tx, where->tenant, region) && has_features(tx, features, where->features);
 }

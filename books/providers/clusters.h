@@ -9,9 +9,10 @@ struct placement_constraints {
     const char *tenant; /* whose region, and that of each tenant above, binds the job */
     const char *region, *provider, *cluster;
     const char *features; /* a JSON array */
+    bool not_suspended;   /* for advice; a job may wait for a suspension to end */
 };
 
-/* Whether an attempt of this length may run there, whatever is up, free or suspended now. */
+/* Whether an attempt of this length may run there, whatever is up or free now. */
 bool cluster_allows(struct tx *tx, const char *provider, const char *cluster,
                     const struct placement_constraints *where, int64_t time_s);
 

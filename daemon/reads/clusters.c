@@ -21,6 +21,8 @@ static int list_offers(struct request *req)
         return -1;
     struct selection clusters = select_from(req->tx, &offer_view);
     select_where(&clusters, "c.provider = ?", db_text(req->actor.provider));
+    if (!req->actor.provider)
+        select_only(&clusters, "p.state != 'suspended'");
     select_where(&clusters,
                  "NOT EXISTS (SELECT 1 FROM lineage l JOIN tenants t ON t.id = l.ancestor"
                  " WHERE l.tenant = ? AND t.region != c.region)",

@@ -13,9 +13,10 @@
 /* As a job would, it tries smaller instances where the largest fit no node. */
 static const char *why_absent(struct tx *tx, struct price price)
 {
+    const struct placement_constraints working = {.not_suspended = true};
     int64_t room = 0;
     do
-        room = max64(room, cluster_largest_room(tx, &price, &(struct placement_constraints){0}, 0));
+        room = max64(room, cluster_largest_room(tx, &price, &working, 0));
     while (room < price.gpus && rate_price_smaller(tx, &price));
     if (room >= price.gpus)
         return NULL;

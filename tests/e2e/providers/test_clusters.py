@@ -39,3 +39,9 @@ def test_an_estimate_says_when_the_pool_lacks_the_gpus(pool, cloud, member):
     assert "room for more than 8" in pool.cli("estimate", "--params", "1B", "--gpus", 16).stdout
     cloud.put_cluster(nodes=4, gpus=4)
     assert lacking(16) == {"l4"}
+
+
+def test_a_suspended_providers_gpus_are_not_offered(admin, cloud, member):
+    admin.patch(cloud.path, state="suspended")
+    assert member.get("/v1/estimate", parameters="1B", gpus=8, model="h100-sxm")["pool_lacks_gpus"]
+    assert (member.ids("/v1/clusters"), cloud.ids("/v1/clusters")) == ([], ["main"])
