@@ -19,8 +19,9 @@ int fail_admission(enum admission verdict, const struct quota *quota, struct hol
         int64_t left_s = quota_available(quota).gpu_s;
         return fail_with(err, ERROR_REFUSED, "quota_exceeded",
                          "This job must hold %s GPU-hours (%" PRId64 " GPU-seconds), and the quota "
-                         "`%s` has %s (%" PRId64 ") available, with %s held by open jobs. Ask for "
-                         "less time or fewer GPUs, wait for jobs to end, or ask for more hours.",
+                         "`%s` has %s GPU-hours (%" PRId64 " GPU-seconds) available, with %s "
+                         "GPU-hours held. Ask for less time or fewer GPUs, wait for jobs to end, "
+                         "or ask for more hours.",
                          hours_text(wanted.gpu_s).s, wanted.gpu_s, quota->id, hours_text(left_s).s,
                          left_s, hours_text(quota->gpu_s.held).s);
     }

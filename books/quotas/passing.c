@@ -30,7 +30,7 @@ static int measure(const struct tx *tx, const struct quota *from, int64_t gpu_ho
     moved->gpu_s = (gpu_hours == NONE ? available.gpu_s / HOUR_S : gpu_hours) * HOUR_S;
     if (moved->gpu_s > available.gpu_s)
         return fail_on(err, ERROR_REFUSED, "quota_exceeded", "gpu_hours",
-                       "The most `gpu_hours` possible is %" PRId64 ": the rest of the quota `%s` "
+                       "At most %" PRId64 " GPU-hours can move: the rest of the quota `%s` "
                        "is used or held.",
                        available.gpu_s / HOUR_S, from->id);
     if (subsidy > available.subsidy)

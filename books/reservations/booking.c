@@ -135,11 +135,11 @@ static int require_hold(const struct quota *quota, const struct reservation *r, 
                          "Book less, or apply for more.",
                          money_text(hold.subsidy).s, quota->id,
                          money_text(quota_available(quota).subsidy).s);
-    return fail_with(err, ERROR_REFUSED, "quota_exceeded",
-                     "This booking must hold %s GPU-hours, and the quota `%s` has %s available. "
-                     "Book less, or apply for more.",
-                     hours_text(hold.gpu_s).s, quota->id,
-                     hours_text(quota_available(quota).gpu_s).s);
+    return fail_with(
+        err, ERROR_REFUSED, "quota_exceeded",
+        "This booking must hold %s GPU-hours, and the quota `%s` has %s GPU-hours available. "
+        "Book less, or apply for more.",
+        hours_text(hold.gpu_s).s, quota->id, hours_text(quota_available(quota).gpu_s).s);
 }
 
 static int try_quota(struct tx *tx, struct booking *booking, const struct quota *quota,

@@ -22,6 +22,8 @@ void waiting_show_start(FILE *stream, const struct cli *cli, const json_t *why)
 {
     const json_t *remedies = json_object_get(why, "remedies");
 
+    if (text_equal(json_get_text(why, "reason"), "reservation_full"))
+        show_line(stream, "`gpupool submit --no-reservation` does that.");
     say_if(stream, cli, why, "position",
            "Place in the queue: {position} of {competing_jobs} for the same GPUs.");
     say_if(stream, cli, why, "expected_start", "Expected start: {expected_start} ({start_basis}).");

@@ -28,6 +28,10 @@ static int send_as_quoted(struct cli *cli, const struct priced_order *order, str
     json_auto_t *body = json_deep_copy(call.body), *terms = json_object();
     json_object_set(body, "max_gross", json_object_get(quote, order->gross));
     json_object_set(body, "max_payable", json_object_get(quote, order->payable));
+    /* A job is held to the quota that was shown. A reservation has its own. */
+    const json_t *quotas = json_object_get(quote, "quotas");
+    if (json_array_size(quotas) == 1 && !json_get_text(quote, "reservation"))
+        json_object_set(body, "quota", json_array_get(quotas, 0));
     for (const char *const *term = order->terms; term && *term; term++)
         json_object_set(terms, *term, json_object_get(quote, *term));
     if (order->terms)

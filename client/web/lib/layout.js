@@ -83,7 +83,7 @@ export function badge(state) {
 
 /**
  * A whole in parts, such as used, held and left. The last part is drawn as what remains.
- * @param {{ label: string, size: number, text: string }[]} parts
+ * @param {{ label: string, size: number, text: Content }[]} parts
  */
 export function meter(parts) {
   const tone = (/** @type {number} */ index) => (index === parts.length - 1 ? 'rest' : `part-${index}`);

@@ -3,6 +3,7 @@
 import { h } from '../lib/dom.js';
 import { hours, money, percent, time } from '../lib/format.js';
 import { badge, columns, meter, note } from '../lib/layout.js';
+import { chargesLink } from './charges.js';
 
 /**
  * @template {string | number} Amount
@@ -10,12 +11,13 @@ import { badge, columns, meter, note } from '../lib/layout.js';
  * @param {Amount[]} amounts Used, held and the rest.
  * @param {(amount: Amount) => string} format
  * @param {string} rest What the last is called.
+ * @param {string} quota
  */
-function gauge(title, amounts, format, rest) {
+function gauge(title, amounts, format, rest, quota) {
   const parts = ['Used', 'Held', rest].map((label, at) => ({
     label,
     size: Number(amounts[at]),
-    text: format(amounts[at]),
+    text: at === 0 ? chargesLink({ quota }, format(amounts[at])) : format(amounts[at]),
   }));
   return h('div', { class: 'stack' }, h('h3', {}, title), meter(parts));
 }
@@ -42,19 +44,20 @@ export function balance(quota) {
       : lapseIsComing(quota) &&
         note('warn', `It lapses on ${time(quota.lapses_at)}, unless its use has started by then.`),
     columns(
-      gauge(`${hours(quota.limit_gpu_seconds)} GPU-hours`, seconds, hours, hasEnded ? 'Taken back' : 'Left'),
+      gauge(`${hours(quota.limit_gpu_seconds)} GPU-hours`, seconds, hours, hasEnded ? 'Taken back' : 'Left', quota.id),
       Number(quota.subsidy_cap) > 0 &&
         gauge(
           `${percent(quota.subsidy_percent)} subsidy, up to ${money(quota.subsidy_cap)}`,
           subsidy,
           money,
           hasEnded ? 'Returned to the fund' : 'Left',
+          quota.id,
         ),
     ),
     h(
       'p',
       { class: 'hint' },
-      'What is held is set aside for open jobs and reservations, and returns if they do not use it.',
+      'What is held is set aside for open jobs and reservations. Hours that a job does not use return, but booked hours do not.',
     ),
   ];
 }

@@ -5,9 +5,8 @@ import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
 import { hours, money, words } from '../lib/format.js';
 import { facts } from '../lib/layout.js';
-import { session } from '../lib/session.js';
 import { sendAsSeen } from '../lib/writes.js';
-import { REASON, administers } from './editing.js';
+import { REASON, administers, answersFor } from './editing.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 /** @typedef {import('../lib/fields.js').Field} Field */
@@ -61,8 +60,7 @@ export function disputeJobAction(job) {
 
 /** @param {Json} charge */
 export function disputeChargeAction(charge) {
-  const isOwn = session.role === 'manager' || (session.role === 'member' && charge.user === session.me?.id);
-  if (!isOwn || !isCharged(charge)) return null;
+  if (!answersFor(charge) || !isCharged(charge)) return null;
   return disputing('Dispute', `Dispute charge ${charge.entry}`, { charge: charge.entry }, charge);
 }
 

@@ -15,6 +15,11 @@ export function administers() {
   return session.role === 'admin';
 }
 
+/** @param {Json} record A job or a charge in the user's reach. */
+export function answersFor({ user }) {
+  return session.role === 'manager' || (session.role === 'member' && user === session.me?.id);
+}
+
 /** @param {string} text Items with commas or spaces between them. */
 export function listed(text) {
   return text.split(/[,\s]+/).filter(Boolean);

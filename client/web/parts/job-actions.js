@@ -9,12 +9,26 @@ import { announce, facts } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { JOB_PRICE, pricedForm } from './priced-form.js';
 import { disputeJobAction, refundAction } from './dispute-actions.js';
+import { answersFor, editing } from './editing.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
+/** @type {import('../lib/fields.js').Field} */
+export const PRIORITY = {
+  name: 'priority',
+  label: 'Priority',
+  type: 'integer',
+  hint: "Among one user's jobs, higher goes first. By default 0.",
+};
+
 /** @param {Json} job */
-export function answersFor(job) {
-  return session.role === 'manager' || (session.role === 'member' && job.user === session.me?.id);
+function reordering(job) {
+  return editing({
+    name: `Job ${job.id}`,
+    path: path`/v1/jobs/${job.id}`,
+    record: job,
+    fields: [{ ...PRIORITY, value: job.priority }],
+  });
 }
 
 /** @param {Json} job */
@@ -82,7 +96,7 @@ export function jobActions(job) {
   const goesOn = !job.ended_at && !job.cancel_requested;
   return [
     isOwn && goesOn && job.held_until && confirming(job),
-    isOwn && goesOn && job.state !== 'queued' && extending(job),
+    isOwn && goesOn && (job.state === 'queued' ? reordering(job) : extending(job)),
     isOwn && disputeJobAction(job),
     (isOwn || session.role === 'admin') && goesOn && cancelling(job),
     refundAction(job),

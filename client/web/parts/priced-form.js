@@ -19,6 +19,8 @@ import { sendAsSeen } from '../lib/writes.js';
  * @property {string} [dryRun] Its own target, if it is not `?dry_run=true`.
  * @property {[Shown, Shown]} price The members of the quote that hold it, before and after subsidy.
  * @property {Shown[]} [terms] Others that must stay as they were shown.
+ * @property {{ shown: Shown[], fields: (quote: Json) => Json }} [chosen] What the pool chose for the quote, and the
+ * fields that ask for the same.
  * @property {(quote: Json, body: Json) => import('../lib/dom.js').Content} show
  * @property {string} label Of the button that places the order.
  * @property {(reply: Json) => void} done
@@ -36,15 +38,16 @@ export const JOB_PRICE = [
  * @param {Json} body
  * @param {() => unknown} clear
  */
-async function offerOf({ fields, target, dryRun, price, terms, show, label, done }, body, clear) {
+async function offerOf({ fields, target, dryRun, price, terms, chosen, show, label, done }, body, clear) {
   const again = () => post(dryRun ?? `${target}?dry_run=true`, body);
   const record = await again();
   const limits = (/** @type {Json} */ quote) => ({
     max_gross: quote[price[0].name],
     max_payable: quote[price[1].name],
+    ...chosen?.fields(quote),
   });
   /** @type {import('../lib/writes.js').Sight[]} */
-  const seen = [{ target: 'reply', record, shown: price, fields: limits, again }];
+  const seen = [{ target: 'reply', record, shown: [...price, ...(chosen?.shown ?? [])], fields: limits, again }];
   if (terms) seen.push({ target: 'reply', record, shown: terms });
 
   const shown = h('div', { class: 'stack' });

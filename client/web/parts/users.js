@@ -1,13 +1,17 @@
 /** Users, for those who oversee or manage them. */
 
 import { link } from '../lib/address.js';
-import { path, post } from '../lib/api.js';
+import { getPage, path } from '../lib/api.js';
+import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
 import { count, date, words } from '../lib/format.js';
 import { badge } from '../lib/layout.js';
-import { list } from '../lib/table.js';
+import { list, table } from '../lib/table.js';
 import { sendAsSeen } from '../lib/writes.js';
+import { jobColumns } from './job-list.js';
 import { tenantLink } from './links.js';
+
+const JOBS_SHOWN = 10;
 
 /** @param {string | null} id */
 export function providerLink(id) {
@@ -20,13 +24,44 @@ export function homeOf(user) {
 }
 
 /** @param {import('../lib/api.js').Json} user */
-export function cancellingJobs({ id, name }) {
+function standingSeen(user) {
+  const shown = [
+    { name: 'state', label: 'State', show: words },
+    { name: 'role', label: 'Role', show: words },
+    { name: 'tenant', label: 'Tenant' },
+  ];
+  return [{ target: path`/v1/users/${user.id}`, record: user, shown }];
+}
+
+/** @param {string} user */
+async function openJobs(user) {
+  const { items, next } = await getPage('/v1/jobs', { user, open: true, order: 'newest', limit: JOBS_SHOWN });
+  const columns = jobColumns().filter(({ label }) => ['Job', 'State', 'GPUs'].includes(label));
+  return [
+    items.length > 0 && table('their open jobs', columns, items),
+    next &&
+      h('p', {}, 'They may have older open jobs too. ', link(path`/users/${user}`, 'Their page'), ' has them all.'),
+    items.length === 0 && !next && h('p', {}, 'They have no open jobs.'),
+  ];
+}
+
+/** @param {import('../lib/api.js').Json} user */
+export function cancellingJobs(user) {
+  const { id, name, state } = user;
+  const seen = standingSeen(user);
   return action({
     label: 'Cancel their jobs',
     title: `Cancel the open jobs of ${name}`,
     kind: 'danger',
-    explain: 'Queued jobs end now, and running ones are told to stop. This cannot be undone.',
-    run: () => post(path`/v1/users/${id}/cancel-jobs`).then(({ jobs }) => `Jobs cancelled: ${count(jobs)}.`),
+    explain: async () => [
+      h('p', {}, 'Queued jobs end now, and running ones are told to stop. This cannot be undone.'),
+      ...(await openJobs(id)),
+      state === 'active' && h('p', {}, 'They are not suspended, so any that they submit meanwhile are cancelled too.'),
+    ],
+    run: () =>
+      sendAsSeen('POST', path`/v1/users/${id}/cancel-jobs`, undefined, { seen }).then(
+        ({ jobs }) => `Jobs cancelled: ${count(jobs)}.`,
+      ),
   });
 }
 
@@ -37,12 +72,7 @@ export function cancellingJobs({ id, name }) {
 export function suspendingUser(user) {
   const { id, name, state } = user;
   const target = path`/v1/users/${id}`;
-  const shown = [
-    { name: 'state', label: 'State', show: words },
-    { name: 'role', label: 'Role', show: words },
-    { name: 'tenant', label: 'Tenant' },
-  ];
-  const seen = [{ target, record: user, shown }];
+  const seen = standingSeen(user);
   if (state !== 'active') {
     return action({
       label: 'Restore',
@@ -55,7 +85,14 @@ export function suspendingUser(user) {
     label: 'Suspend',
     title: `Suspend ${name}`,
     kind: 'danger',
-    explain: `Until you restore them, their devices and the links that they made are refused.${user.tenant ? ' Their queued jobs wait, and running ones go on.' : ''}${user.provider ? ' An agent that signs as them stops.' : ''}`,
+    explain: async () => [
+      h(
+        'p',
+        {},
+        `Until you restore them, their devices and the links that they made are refused.${user.tenant ? ' Their queued jobs wait, and running ones go on.' : ''}${user.provider ? ' An agent that signs as them stops.' : ''}`,
+      ),
+      ...(user.tenant ? await openJobs(id) : []),
+    ],
     async run() {
       const { open_jobs: open, open_job_ids: ids } = await sendAsSeen(
         'PATCH',

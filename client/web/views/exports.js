@@ -4,9 +4,10 @@ import { get, getBlob } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { save } from '../lib/download.js';
 import { form } from '../lib/form.js';
-import { month, thisPeriod, words } from '../lib/format.js';
+import { byName, month, thisPeriod, words } from '../lib/format.js';
 import { announce, card, note, page, verbatim } from '../lib/layout.js';
 import { session } from '../lib/session.js';
+import { oversees } from '../parts/links.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -48,7 +49,7 @@ async function filterField({ name, list }) {
       name === 'model' ? [item.model, item.model] : [item.id, item.name ? `${item.name} (${item.id})` : item.id],
     ),
   );
-  const choices = [...labels].sort((a, b) => a[1].localeCompare(b[1], undefined, { numeric: true }));
+  const choices = [...labels].sort((a, b) => byName(a[1], b[1]));
   return { name, label: words(name), ...(next ? { suggestions: [...labels.keys()] } : { choices }) };
 }
 
@@ -80,7 +81,7 @@ async function download({ form: chosen, period, ...filters }, outcome) {
 
 /** @type {import('../routes.js').View} */
 export default async function exportsView() {
-  const seesAll = ['admin', 'auditor'].includes(session.role);
+  const seesAll = oversees();
   const offered = FILTERS.filter(({ roles }) => !roles || roles.includes(session.role));
   const filters = await Promise.all(offered.map(filterField));
   const outcome = h('div', { role: 'status' });

@@ -53,6 +53,7 @@ function details(job) {
       ['Rate', `${money(job.rate)} an hour each`],
       ['Subsidy', percent(job.subsidy_percent)],
       ['Time limit', duration(job.time_limit_seconds)],
+      ['Priority', job.priority !== 0 && count(job.priority)],
       ['Submitted', time(job.submitted_at)],
       ['Started', time(job.started_at)],
       ['Ended', time(job.ended_at)],

@@ -11,6 +11,7 @@ import { burnDown } from '../parts/burn-down.js';
 import { jobColumns } from '../parts/job-list.js';
 import { latest } from '../parts/latest.js';
 import { noticeColumns } from '../parts/notice-columns.js';
+import { suspensionNote } from '../parts/tenants.js';
 
 /** @param {import('../lib/api.js').Json} quota */
 function quotaCard(quota) {
@@ -36,6 +37,7 @@ export default async function overview() {
   return page(
     tenant.name,
     { actions: current.length > 0 && linkButton('/submit', 'Submit a job', 'primary') },
+    suspensionNote(tenant),
     attention(),
     current.length > 0 ? current.map(quotaCard) : noQuota(),
     latest('jobs', jobColumns()),

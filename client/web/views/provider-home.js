@@ -28,17 +28,20 @@ export default async function providerHome() {
       ],
     },
     attention(),
-    stats([
-      {
-        label: 'Attempts started',
-        value: link('/attempts', count(provider.attempts_started)),
-        hint: `${count(provider.attempts_started_late)} of them late`,
-      },
-      ...Object.entries(DROPPED).map(([outcome, label]) => ({
-        label,
-        value: link(`/attempts?outcome=${outcome}`, count(provider[`attempts_${outcome}`])),
-      })),
-    ]),
+    card(
+      'Its record',
+      stats([
+        {
+          label: 'Attempts started',
+          value: link('/attempts', count(provider.attempts_started)),
+          hint: `${count(provider.attempts_started_late)} of them late`,
+        },
+        ...Object.entries(DROPPED).map(([outcome, label]) => ({
+          label,
+          value: link(`/attempts?outcome=${outcome}`, count(provider[`attempts_${outcome}`])),
+        })),
+      ]),
+    ),
     latest('notices', noticeColumns()),
     card(
       'Clusters',

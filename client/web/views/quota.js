@@ -1,15 +1,17 @@
-/** One quota: what is left, how long it will last, its terms and its jobs. */
+/** One quota: what is left, how long it will last, its terms, and what draws on it. */
 
 import { link } from '../lib/address.js';
-import { get, path } from '../lib/api.js';
+import { get, getAll, path } from '../lib/api.js';
 import { hours, money, percent, time } from '../lib/format.js';
 import { card, facts, page } from '../lib/layout.js';
+import { pagedTable } from '../lib/table.js';
 import { balance, quotaState } from '../parts/balance.js';
 import { burnDown } from '../parts/burn-down.js';
 import { chargesLink } from '../parts/charges.js';
 import { jobList } from '../parts/job-list.js';
 import { namedTenantLink, oversees, quotaLink } from '../parts/links.js';
 import { quotaActions } from '../parts/quota-actions.js';
+import { reservationColumns } from '../parts/reservation-columns.js';
 
 /** @param {import('../lib/api.js').Json} quota */
 function terms(quota) {
@@ -33,12 +35,14 @@ function terms(quota) {
 /** @type {import('../routes.js').View} */
 export default async function quotaView({ params: { id } }) {
   const quota = await get(path`/v1/quotas/${id}`);
+  const bookings = (await getAll('/v1/reservations', { tenant: quota.tenant })).filter((each) => each.quota === id);
   return page(
     id,
     { lead: ['A quota of ', await namedTenantLink(quota.tenant)], actions: quotaActions(quota) },
     card('Used, held and left', balance(quota)),
     card(quota.state === 'ended' ? 'How it was used' : 'How long it will last', burnDown(quota)),
     card('Terms', terms(quota)),
+    bookings.length > 0 && card('Reservations', pagedTable('reservations', reservationColumns(), bookings)),
     card('Jobs', jobList({ quota: id }, 'No job has drawn on it.')),
   );
 }

@@ -6,11 +6,11 @@ import { get, getAll, path, post } from '../lib/api.js';
 import { action } from '../lib/form.js';
 import { date, time, words } from '../lib/format.js';
 import { badge, card, facts, later, note, page } from '../lib/layout.js';
-import { sentence } from '../lib/sentence.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
 import { evidenceOf } from '../parts/evidence.js';
 import { declareInterest } from '../parts/interest.js';
+import { noticeColumns } from '../parts/notice-columns.js';
 
 /** @typedef {import('../lib/api.js').Json} Json */
 
@@ -96,10 +96,7 @@ function notices() {
       path: '/v1/notices',
       query: { order: 'newest' },
       empty: 'Decisions and reminders will appear here.',
-      columns: [
-        { label: 'Notice', cell: (notice) => sentence(notice.text) },
-        { label: 'When', cell: (notice) => time(notice.at) },
-      ],
+      columns: noticeColumns(),
     }),
   );
 }

@@ -7,6 +7,7 @@ import { count, date, duration, hours, money } from '../lib/format.js';
 import { announce, card, facts, note, page, stats } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { splitCommand } from '../parts/command.js';
+import { PRIORITY } from '../parts/job-actions.js';
 import { placeFields, quotaField, withPlace } from '../parts/placing.js';
 import { JOB_PRICE, pricedForm } from '../parts/priced-form.js';
 import { waiting } from '../parts/waiting.js';
@@ -51,6 +52,7 @@ function jobFields(rates) {
     },
     { name: 'name', label: 'Name' },
     { name: 'image', label: 'Container image' },
+    PRIORITY,
   ];
 }
 
@@ -143,6 +145,13 @@ export default async function submit({ query }) {
     target: '/v1/jobs',
     dryRun: '/v1/jobs/dry-run',
     price: JOB_PRICE,
+    chosen: {
+      shown: [
+        { name: 'quotas', label: 'Quota' },
+        { name: 'reservation', label: 'Reservation' },
+      ],
+      fields: ({ reservation, quotas: [quota] }) => (reservation ? { reservation } : { quota }),
+    },
     show: (quote, job) => price(quote, job, fields),
     label: 'Submit the job',
     done({ id }) {

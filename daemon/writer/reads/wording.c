@@ -34,7 +34,7 @@ static const struct {
     [WAIT_RESERVATION_PENDING] = {"reservation_pending", "Its reservation has not begun."},
     [WAIT_RESERVATION_FULL] = {"reservation_full",
                                "Other jobs of its tenant hold too much of its reservation. One "
-                               "that is submitted `on_demand` can run elsewhere."},
+                               "that is submitted to run on demand can run elsewhere."},
     [WAIT_GPUS_BUSY] = {"gpus_busy"},
     [WAIT_NOTHING] = {"starting",
                       "Nothing holds it back. It is placed when the scheduler next runs."},

@@ -3,7 +3,7 @@
 import pytest
 
 from support.terminal import terminal
-from support.times import stamp
+from support.times import DAY, stamp
 
 SUBMIT = ["submit", "--model", "h100-sxm", "--gpus", "1", "--time", "1h"]
 BOOK = ["reservation", "add", "spring", "--instance-type", "H100SXM.1x", "--instances", "1",
@@ -38,6 +38,28 @@ def test_a_price_that_rises_is_shown_and_asked_about_again(pool, manager, words,
         dialogue.finish()
     out = dialogue.output
     assert new in out and "would" not in out
+
+
+def test_a_job_draws_on_the_quota_that_was_shown(pool, manager):
+    with terminal(manager, *SUBMIT, "--ask", "--", "train") as dialogue:
+        assert "of lab-grant" in dialogue.question()
+        pool.add_quota("sooner", "lab", subsidy_percent=40, ends_at=stamp(pool.now + 9 * DAY))
+        dialogue.answer("y")
+        dialogue.finish()
+    manager.submit()
+    assert [job["quota"] for job in manager.list("/v1/jobs")] == ["lab-grant", "sooner"]
+
+
+def test_what_falls_short_is_told_in_the_commands_words(pool, cloud, manager):
+    pool.add_tenant("unit", parent="lab")
+    for words in ([*BOOK[:5], "--instances", "8", "--months", "1"],
+                  ["submit", "--model", "h100-sxm", "--gpus", "8", "--time", "20d", "--", "x"],
+                  ["quota", "pass", "lab-grant", "--to", "q", "--tenant", "unit",
+                   "--gpu-hours", "3000"]):
+        assert " 2,000 GPU-hours" in pool.cli(*words, user=manager, status=1).stderr
+    pool.cli(*BOOK, user=manager)
+    cloud.start(manager.submit())
+    assert "--no-reservation" in pool.cli("job", "why", manager.submit()["id"], user=manager).stdout
 
 
 def test_nothing_is_done_without_a_yes(pool, cloud, manager):

@@ -23,9 +23,16 @@ def test_a_manager_lets_one_job_run_and_cancels_those_of_a_suspended_user(
 
     browser.open("/team")
     browser.click("Suspend", row="Lab-Member")
+    browser.find("a", wanted["id"])
     browser.click("Suspend")
     browser.see(f"Their open jobs: {wanted['id']}, {other['id']}.")
     browser.click("Cancel their jobs", row="Lab-Member")
-    browser.click("Cancel their jobs")
+    browser.find("a", other["id"])
+    browser.inspect("cancel-their-jobs")
+    manager.patch("/v1/users/lab-member", state="active")
+    with pool.unchanged():
+        browser.click("Cancel their jobs")
+    browser.see("You saw", "Suspended")
+    browser.click("Go ahead")
     browser.see("Jobs cancelled: 2.")
     assert [pool.job(job)["state"] for job in (wanted, other)] == ["cancelled"] * 2

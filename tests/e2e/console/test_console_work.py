@@ -120,3 +120,39 @@ def test_the_estimator_goes_by_the_quota_and_the_pool(pool, admin, manager, brow
     browser.see("taken as 40%")
     assert "earlier figures" not in browser.text and "No cluster" not in browser.text
     assert "subsidy_percent=40" in browser.find("a", "Apply for this").get_attribute("href")
+
+
+def test_a_job_draws_on_the_quota_that_was_shown(pool, admin, cloud, manager, browser):
+    set_rate(pool, "153.00", "100.00")
+    admin.patch("/v1/quotas/lab-grant", gpu_hours=2000)
+    manager.post("/v1/reservations", id="spring", instance_type="H100SXM.1x", instances=1, months=1,
+                 starts_at=stamp(pool.now + DAY))
+    cloud.start(manager.submit(8))
+    browser.sign_in(manager)
+    browser.open("/submit")
+    browser.fill({"Command": "train", "Time limit": "1h", "Priority": 2})
+    browser.click("Show the price")
+    pool.add_quota("sooner", "lab", subsidy_percent=40, ends_at=stamp(pool.now + 9 * DAY))
+    browser.click("Submit the job")
+    browser.see("is submitted")
+    job = manager.list("/v1/jobs")[-1]
+    assert pick(job, "quota", "priority") == ("lab-grant", 2)
+    browser.click("Change")
+    browser.fill({"Priority": -1})
+    browser.click("Change")
+    assert pool.job(job)["priority"] == -1
+
+    browser.click("lab-grant")
+    browser.find("a", "spring")
+    browser.inspect("quota-booked")
+    browser.click("0")
+    browser.see("Only those with")
+    admin.patch("/v1/tenants/lab", state="suspended")
+    browser.open("/")
+    browser.see("Lab is suspended")
+
+    browser.sign_in(cloud)
+    browser.click("Add a bid")
+    browser.fill({"Instance type": "H100SXM.8x", "On demand": 2000})
+    browser.click("Add a bid")
+    assert browser.error_beside("On demand").startswith("“On demand” is above")
