@@ -18,7 +18,7 @@ static int list_flags(struct request *req)
     select_along(&flags, "f.provider", db_text(req->actor.provider));
     select_along(&flags, "f.state", db_text(text_equal(state, "all") ? NULL : state));
     select_along(&flags, "f.provider", db_text(provider));
-    return reply_page(req, &flags, &page) < 0 ? -1 : reply_edit_items(req, flag_add_cost);
+    return reply_completed_page(req, &flags, &page, flag_add_cost);
 }
 
 static int get_flag(struct request *req)
@@ -69,7 +69,7 @@ static int list_disputes(struct request *req)
     select_along(&disputes, "reservation", db_text(reservation));
     select_along(&disputes, "state", db_text(state));
     select_against(&disputes, provider);
-    return reply_page(req, &disputes, &page) < 0 ? -1 : reply_edit_items(req, dispute_complete_row);
+    return reply_completed_page(req, &disputes, &page, dispute_complete_row);
 }
 
 static int get_dispute(struct request *req)

@@ -134,3 +134,35 @@ int reply_edit_items(struct request *req, int (*edit)(struct request *req, json_
             return -1;
     return reply(req, 200, json_incref(page));
 }
+
+/* As select_search does, but in any of an item's texts. */
+static bool shows_amount(json_t *item, const char *piece, const char *amount)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (item, name, value) {
+        const char *text = json_string_value(value);
+        if (text && (strstr(text, piece) || text_starts_with(text + (*text == '-'), amount)))
+            return true;
+    }
+    return false;
+}
+
+int reply_completed_page(struct request *req, struct selection *selection, const struct page *page,
+                         int (*complete)(struct request *req, json_t *item))
+{
+    const char *amount = page->search ? search_as_amount(req->tx->arena, page->search) : NULL;
+    struct page read = *page;
+    read.search = amount ? NULL : page->search;
+    if (reply_page(req, selection, &read) < 0 || reply_edit_items(req, complete) < 0)
+        return -1;
+    if (!amount)
+        return 0;
+
+    json_auto_t *found = json_loads(req->reply.data, 0, NULL);
+    json_t *items = json_object_get(found, "items");
+    for (size_t i = json_array_size(items); i-- > 0;)
+        if (!shows_amount(json_array_get(items, i), page->search, amount))
+            json_array_remove(items, i);
+    return reply(req, 200, json_incref(found));
+}

@@ -72,6 +72,10 @@ int reply_page(struct request *req, struct selection *selection, const struct pa
 int reply_list(struct request *req, struct selection *selection);
 /* After either, changes each item in ways that SQL cannot. */
 int reply_edit_items(struct request *req, int (*edit)(struct request *req, json_t *item));
+/* As reply_page and then that, where `complete` adds amounts that a search must find too. Such a
+ * search reads only a page's worth of rows. */
+int reply_completed_page(struct request *req, struct selection *selection, const struct page *page,
+                         int (*complete)(struct request *req, json_t *item));
 
 /* Replies with the row whose key is the route's first parameter, if the selection has it. */
 int reply_one(struct request *req, struct selection *selection, const char *noun);

@@ -12,9 +12,7 @@ static int list_reservations(struct request *req)
     struct selection reservations = select_from(req->tx, &reservation_view);
     select_of_party(req, &reservations, tenant);
     select_along(&reservations, "provider", db_text(provider));
-    return reply_page(req, &reservations, &page) < 0
-               ? -1
-               : reply_edit_items(req, reservation_add_standing);
+    return reply_completed_page(req, &reservations, &page, reservation_add_standing);
 }
 
 static int get_reservation(struct request *req)

@@ -54,6 +54,20 @@ def test_an_amount_is_found_as_it_is_shown(pool, admin):
     assert admin.ids("/v1/funds", search="1.70") == ["v1.70"]
 
 
+def test_an_amount_that_is_worked_out_when_it_is_read_is_found_too(pool, admin, cloud, manager):
+    disputes = [manager.post("/v1/disputes", job=cloud.run(manager.submit(gpus), 3600)["id"],
+                             reason="Slow.")["id"] for gpus in (1, 8)]
+    for reader in manager, cloud:
+        found = reader.list("/v1/disputes", search="₹1,224.00", limit=1)
+        assert [each["id"] for each in found] == disputes[1:]
+    pool.add_rate("H100SXM.1x", "h100-sxm", 1, "153.00", reserved_1m="100.00")
+    admin.patch("/v1/quotas/lab-grant", gpu_hours=2000)
+    manager.post("/v1/reservations", id="spring", instance_type="H100SXM.1x", instances=1, months=1)
+    pool.advance(13 * 3600)
+    assert [manager.ids("/v1/reservations", search=owed) for owed in ("₹1,300", "₹1,400")] == [
+        ["spring"], []]
+
+
 def test_a_model_and_a_name_are_found_wherever_a_list_shows_them(pool, admin, cloud, member):
     admin.patch("/v1/tenants/lab", name="Speech Works")
     admin.patch(cloud.path, name="Monsoon")
