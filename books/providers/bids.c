@@ -105,6 +105,22 @@ static int set_bid(struct request *req, const char *provider, json_t *json, json
     return 0;
 }
 
+static void warn_of_withdrawals(struct request *req, const char *provider, json_t *listed)
+{
+    const char *first;
+    int64_t count;
+    DB_GET(req->tx,
+           "SELECT count(*), min(instance_type) FROM bids WHERE provider = ?1"
+           " AND instance_type NOT IN (SELECT key FROM json_each(?2))",
+           db_text(provider), db_json(req->tx, listed), into_int(&count), into_text(&first));
+    if (count == 1)
+        request_warn(req, "The bid for %s is left out, so it is withdrawn.", first);
+    else if (count > 1)
+        request_warn(req,
+                     "The bids for %s and %" PRId64 " more are left out, so they are withdrawn.",
+                     first, count - 1);
+}
+
 static int put_bids(struct request *req)
 {
     struct tx *tx = req->tx;
@@ -119,6 +135,7 @@ static int put_bids(struct request *req)
     for (size_t i = 0; i < json_array_size(bids); i++)
         if (set_bid(req, provider, json_array_get(bids, i), listed) < 0)
             return fail_in_item(&req->err, "bids", i);
+    warn_of_withdrawals(req, provider, listed);
     DB_RUN(tx,
            "DELETE FROM bids WHERE provider = ?1 AND instance_type NOT IN (SELECT key FROM "
            "json_each(?2))",

@@ -24,7 +24,7 @@ static const struct column statement_columns[] = {
     {"Closed", "closed"},
     {"Gross", "gross", CELL_MONEY},
     {"Subsidy", "subsidy", CELL_MONEY},
-    {"Payable", "payable", CELL_MONEY},
+    {"Payable before tax", "payable", CELL_MONEY},
     {"Tax", "tax_name"},
     {"Tax rate", "tax_percent", CELL_PERCENT},
     {"Tax on", "tax_on"},

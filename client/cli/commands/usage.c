@@ -49,9 +49,9 @@ static void warn_of_filters(struct cli *cli)
 {
     static const struct {
         const char *option, *list;
-    } filters[] = {{"--period", "month list"},
-                   {"--tenant", "tenant list"},
-                   {"--provider", "provider list"},
+    } filters[] = {{"--period", "statement list"},
+                   {"--tenant", "statement list"},
+                   {"--provider", "statement list"},
                    {"--fund", "fund list"},
                    {"--model", "rates list"}};
     buf_auto given = {0};
@@ -60,7 +60,8 @@ static void warn_of_filters(struct cli *cli)
         if (!cli_flag(cli, filters[i].option))
             continue;
         buf_printf(&given, " %s %s", filters[i].option, cli_text(cli, filters[i].option));
-        buf_printf(&lists, "%s`gpupool %s`", lists.length ? " and " : "", filters[i].list);
+        if (!strstr(buf_text(&lists), filters[i].list))
+            buf_printf(&lists, "%s`gpupool %s`", lists.length ? " and " : "", filters[i].list);
     }
     if (given.length == 0)
         show_line(stderr, "The export has no rows: there is no charge that you may see.");

@@ -27,7 +27,7 @@ function bidSetter(target, instance_type, bid) {
     const others = standing.filter((each) => each.instance_type !== instance_type);
     const bids = prices ? [...others, { ...prices, instance_type }] : others;
     const seen = [sight, pricesSeen(withQuery(target, { limit: PAGE_MAX }), 'The bids', standing.slice(0, PAGE_MAX))];
-    await sendAsSeen('PUT', target, { bids }, { seen, mayWarn: true, fields: priceFields({}) });
+    await sendAsSeen('PUT', target, { bids }, { seen, mayWarn: Boolean(prices), fields: priceFields({}) });
     return `The bid for ${instance_type} is ${prices ? 'set' : 'withdrawn'}.`;
   };
 }

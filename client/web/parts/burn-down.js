@@ -96,7 +96,8 @@ export function burnDown(quota) {
   return later(async () => {
     /** @type {Json[]} */
     const items = await getAll(path`/v1/quotas/${quota.id}/days`);
-    if (items.length === 0) return empty('Nothing has run on it. Once something has, you will see how long it lasts.');
+    if (items.length === 0)
+      return empty('Nothing has been charged to it. Once something has, you will see how long it lasts.');
     const uses = items.map((item) => ({
       day: Date.parse(item.day) / DAY_MS,
       hours: item.gpu_seconds / 3600,

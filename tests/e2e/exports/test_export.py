@@ -109,3 +109,5 @@ def test_filters_that_leave_no_row_earn_a_warning(pool, cloud, member):
         mistyped = pool.cli("export", "usage", *options, filter, right + "x", user=member)
         assert f"no rows: no charge that you may see matches {filter} {right}x." in mistyped.stderr
         assert "no rows" not in mistyped.stdout
+        if filter != "--fund":
+            assert right in pool.cli(*mistyped.stderr.split("`")[1].split()[1:], user=member).stdout

@@ -56,6 +56,17 @@ def test_a_file_of_bids_is_asked_about(pool, admin, cloud):
     assert status != 0 and "a tenth" in shown
 
 
+def test_bids_that_a_file_leaves_out_are_named(pool, cloud):
+    bids = [{"instance_type": f"H100SXM.{gpus}x", "on_demand": "150"} for gpus in (1, 2, 4)]
+    cloud.put(f"{cloud.path}/bids", bids=bids)
+    (pool.home / "bids.csv").write_text(f"instance_type,on_demand\n{ONE},150\n")
+    with pool.unchanged():
+        status, shown = on_terminal(pool, "bid", "set", "cloud", "bids.csv", typed="n")
+    assert status != 0 and "H100SXM.2x and 1 more are left out" in shown
+    assert cloud.put(f"{cloud.path}/bids", bids=bids[1:])["warnings"] == [
+        f"The bid for {ONE} is left out, so it is withdrawn."]
+
+
 def test_doubtful_prices_are_warned_of(pool, admin, cloud):
     for amount, said in [("1529.99", None), ("153", None), ("15.30", "a tenth"),
                          ("153", "ten times"), ("0", "free"), ("0", None), ("153", None)]:
