@@ -215,9 +215,6 @@ int typed_time(const char *text, const struct notation *notation, int64_t *time_
     int64_t later_s = 0;
     if (*text != '+' && !text_equal(text, "now")) {
         fault = date_read(text, notation, time_s);
-    } else if (text[0] == '+' && text_equal(text + 1 + strspn(text + 1, DIGITS ". "), "m")) {
-        return fail_value(err, "\"%.80s\" may mean months or minutes. Write %.80sin, or give days.",
-                          text, text);
     } else if (*text == '+' && typed_duration(text + 1, &later_s, err) < 0) {
         return -1;
     } else {

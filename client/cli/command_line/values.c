@@ -4,12 +4,14 @@
 
 #include "api/json/get.h"
 #include "client/cli/command_line/arguments.h"
+#include "client/cli/input/ask.h"
 #include "client/cli/output/show.h"
 #include "common/money.h"
 #include "common/text_file.h"
 #include "common/timestamp.h"
 
 #define JSON_FILE_MAX_BYTES ((size_t)32 << 20)
+#define MONTHS_LIKELY_MAX 36
 
 /* The caller owns `*value`, even after a failure. */
 static int parse_one(const struct option_spec *option, const char *text,
@@ -37,6 +39,24 @@ static int add_pair(json_t *pairs, const char *text, struct error *err)
         return fail_usage(err, "%.*s is given twice. Keep one.", (int)length, text);
     json_object_setn_new(pairs, text, length, json_string(text + length + 1));
     return 0;
+}
+
+/* "+6m" is six minutes, though whoever typed it may have meant months. */
+static int doubt_minutes(const struct cli *cli, const struct option_spec *option, struct error *err)
+{
+    const char *text =
+        json_string_value(json_array_get(json_object_get(cli->given, option_name(option).s), 0));
+    char *unit;
+    if (option->type != VALUE_TIME || !text || *text != '+')
+        return 0;
+    long minutes = strtol(text, &unit, 10);
+    if (!text_equal(unit, "m") || minutes > MONTHS_LIKELY_MAX)
+        return 0;
+    show_line(
+        stderr,
+        "Warning: %s %s is in minutes. Write %sin to mean that, or for months give days: +%ldd.",
+        option_name(option).s, text, text, minutes * 30);
+    return ask_is_possible(cli) ? ask_to_go_ahead("Go ahead?", err) : 0;
 }
 
 static int parse_option(struct cli *cli, const struct option_spec *option, const json_t *texts,
@@ -68,6 +88,8 @@ int values_parse(struct cli *cli, bool with_notation, struct error *err)
         bool needs_notation = option->type == VALUE_MONEY || option->type == VALUE_TIME;
         if (texts && needs_notation == with_notation && parse_option(cli, option, texts, err) < 0)
             return fail_usage(err, "%s: %s", option_name(option).s, err->detail);
+        if (with_notation && doubt_minutes(cli, option, err) < 0)
+            return -1;
     }
     return 0;
 }

@@ -1,6 +1,9 @@
-"""Names, times and reasons are shown as people write them."""
+"""Names, times and reasons are shown, and read, as people write them."""
 
 import re
+
+from support.terminal import terminal
+from support.times import stamp
 
 
 def test_nodes_are_counted_in_order(pool, cloud, member):
@@ -21,3 +24,14 @@ def test_a_text_keeps_its_lines_and_none_can_pass_for_a_field(pool, manager):
                         lines=[{"instance_type": "H100SXM.1x", "instances": 1, "hours": 1}])
     assert re.search(r"^Purpose +Speech\n {10,}State  approved$",
                      pool.cli("application", "show", sent["id"]).stdout, re.M)
+
+
+def test_minutes_that_may_be_months_are_asked_about(pool, member):
+    words = "quota", "set", "lab-grant", "--ends"
+    with pool.unchanged(), terminal(pool.admin, *words, "+6m") as screen:
+        assert "+6m is in minutes" in screen.question()
+        screen.answer("n")
+        screen.finish(1)
+    assert "Warning" not in pool.cli(*words, "+7min").stderr
+    assert "+180d" in pool.cli(*words, "+6m").stderr
+    assert pool.quota()["ends_at"] == stamp(pool.now + 360)
