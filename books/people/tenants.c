@@ -22,7 +22,7 @@ struct tenant {
 const struct view tenant_view = {
     .key = "t.id",
     .table = "tenants t",
-    .searched = {"t.id", "t.name"},
+    .searched = {"t.id", "t.name", "t.category", "replace(t.category, '-', ' ')"},
     .row = "json_object('id', t.id, 'name', name, 'category', category, 'parent', parent,"
            " 'shares', coalesce(t.shares, c.shares), 'max_gpus', max_gpus, 'region', region,"
            " 'state', state, 'effective_state', iif(" NEAREST_SUSPENDED

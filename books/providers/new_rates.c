@@ -150,13 +150,32 @@ static void warn_of_undoing(struct request *req, const struct rate *rate, const 
     }
 }
 
+/* A mistyped name makes a second type of the same size. */
+static void warn_of_undercutting(struct request *req, const struct rate *rate)
+{
+    db_rows_auto rows =
+        DB_QUERY(req->tx, "SELECT id FROM instance_types WHERE model = ?1 AND gpus = ?2",
+                 db_text(rate->model), db_int(rate->gpus));
+    struct bid other;
+    for (const char *id; DB_NEXT(&rows, into_text(&id));) {
+        if (!rate_load(req->tx, id, rate->effective_from_s, &other))
+            continue;
+        if (rate->prices.on_demand < other.on_demand)
+            request_warn(req, "%s is new, and undercuts %s, which has the same GPUs for %s.",
+                         rate->instance_type, id, money_text(other.on_demand).s);
+        return;
+    }
+}
+
 static void warn_of_slips(struct request *req, const struct rate *rate)
 {
     struct tx *tx = req->tx;
     struct bid last = NO_PRICES;
-    if (!rate_load(tx, rate->instance_type, rate->effective_from_s, &last) &&
-        DB_GET(tx, "SELECT 1 FROM rates WHERE instance_type = ?1 AND effective_from <= ?2",
-               db_text(rate->instance_type), db_int(rate->effective_from_s)))
+    if (!DB_GET(tx, "SELECT 1 FROM instance_types WHERE id = ?1", db_text(rate->instance_type)))
+        warn_of_undercutting(req, rate);
+    else if (!rate_load(tx, rate->instance_type, rate->effective_from_s, &last) &&
+             DB_GET(tx, "SELECT 1 FROM rates WHERE instance_type = ?1 AND effective_from <= ?2",
+                    db_text(rate->instance_type), db_int(rate->effective_from_s)))
         request_warn(req, "%s was retired, and this offers it again.", rate->instance_type);
     if (rate->effective_from_s > tx->now_s &&
         DB_GET(tx, "SELECT 1 FROM rates WHERE instance_type = ?1 AND effective_from = ?2",

@@ -16,7 +16,7 @@ const struct view award_view = {
     .key = "a.number",
     .key_is_number = true,
     .table = "awards a",
-    .searched = {"t.id", "t.name", "a.category", "a.models"},
+    .searched = {"t.id", "t.name", "a.category", "replace(a.category, '-', ' ')", "a.models"},
     .row = "json_object('number', a.number, 'kind', a.kind, 'awarded_at', timestamp(a.awarded_at),"
            " 'organisation', t.id, 'name', t.name, 'category', a.category,"
            " 'models', json(coalesce(a.models, '[]')), 'gpus', a.gpus,"

@@ -7,12 +7,18 @@
 #include "common/money.h"
 #include "reports/documents/making.h"
 
+/* "Mar 2026" */
+#define MONTH_IN_WORDS                                                                             \
+    "substr('JanFebMarAprMayJunJulAugSepOctNovDec', 3 * substr(period(s.period), 6) - 2, 3)"       \
+    " || ' ' || substr(period(s.period), 1, 4)"
+
 const struct view statement_view = {
     .key = "s.entry",
     .key_is_number = true,
     .table = "statements s",
     .searched = {"s.tenant", "(SELECT name FROM tenants WHERE id = s.tenant)", "s.provider",
-                 "(SELECT name FROM providers WHERE id = s.provider)"},
+                 "(SELECT name FROM providers WHERE id = s.provider)", "period(s.period)",
+                 MONTH_IN_WORDS},
     .row = "json_object('period', period(s.period), 'tenant', s.tenant, 'provider', s.provider,"
            " 'closed', json(boolean(EXISTS (SELECT 1 FROM months WHERE period >= s.period))),"
            " 'payable', money((SELECT sum(gross - subsidy) FROM statement_lines WHERE provider ="

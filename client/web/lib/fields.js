@@ -3,7 +3,17 @@
 import { fill, h, newId } from './dom.js';
 import { date } from './format.js';
 import { session } from './session.js';
-import { NOT_A_DATE, readDate, readDecimal, readDuration, readMonth, writeDate, writeDuration } from './typed.js';
+import {
+  NOT_A_DATE,
+  readDate,
+  readDecimal,
+  readDuration,
+  readMonth,
+  readPercent,
+  writeDate,
+  writeDuration,
+  writePercent,
+} from './typed.js';
 
 /**
  * @typedef {object} Field
@@ -29,8 +39,9 @@ const KINDS = /** @satisfies {Record<string, Kind>} */ ({
   integer: { input: { inputmode: 'numeric' }, read: (text) => Number(readDecimal(text, /^$/, 'Give a whole number.')) },
   number: {
     input: { inputmode: 'decimal' },
-    read: (text) => Number(readDecimal(text.replace(/\s*%$/, ''), /^/, 'Give a number, such as 12.5.')),
+    read: (text) => Number(readDecimal(text, /^/, 'Give a number, such as 12.5.')),
   },
+  percent: { read: readPercent, write: writePercent },
   money: {
     input: { inputmode: 'decimal' },
     read: (text) =>
@@ -133,7 +144,7 @@ export function makeField(field) {
     if (!text) return field.clearable ? null : undefined;
     if (control instanceof HTMLInputElement && control.files) return control.files[0];
     // A date shows no time of day, so one that was not touched keeps the time that it had.
-    return kind.write && field.value && text === kind.write(field.value) ? field.value : kind.read(text);
+    return control.type === 'date' && field.value && text === writeDate(field.value) ? field.value : kind.read(text);
   }
 
   return { name: field.name, element, control, error, read };

@@ -55,9 +55,10 @@ export function sumMoney(amounts) {
   return `${minor < 0n ? '-' : ''}${digits.slice(0, -2)}.${digits.slice(-2)}`;
 }
 
-/** @param {number | null | undefined} seconds */
+/** @param {number | null | undefined} seconds A few get more decimals, so that they do not read as none. */
 export function hours(seconds) {
-  return seconds === null || seconds === undefined ? BLANK : count(seconds / 3600, 2);
+  if (seconds === null || seconds === undefined) return BLANK;
+  return count(seconds / 3600, Math.abs(seconds) < 36 ? 4 : 2);
 }
 
 /** @param {number | null | undefined} value */

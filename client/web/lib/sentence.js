@@ -25,7 +25,8 @@ export function fieldMeant(path, fields) {
  */
 function plain(text, atFault) {
   const range = /a whole number from (\d+) to (\d+)/;
-  return text
+  // A refusal that stands beside its field needs no word of the list that the form was sent in.
+  return (atFault ? text.replace(/^In \w+\[\d+\]: /, '') : text)
     .replace(range, (all, least, most) =>
       atFault?.type === 'duration' ? `from ${duration(Number(least))} to ${duration(Number(most))}` : all,
     )

@@ -167,7 +167,9 @@ export function list({
   async function fetchPage() {
     const page = await getPage(path, { ...query, ...chosen, limit: rows, after: cursors.at(-1) });
     const isNarrowed =
-      chosen.search || filters.some((filter) => chosen[filter.name] !== filter.initial && chosen[filter.name]);
+      chosen.search ||
+      Object.keys(query ?? {}).some((parameter) => address[parameter]) ||
+      filters.some((filter) => chosen[filter.name] !== filter.initial && chosen[filter.name]);
     const pager =
       (cursors.length > 1 || page.next) &&
       h(

@@ -1,7 +1,7 @@
 /** Numbers, durations and dates as people type them. Each reader throws what is wrong, and none falls back to a
  * default. Durations are read as common/typed_time.c reads them. */
 
-import { inPoolTime } from './format.js';
+import { count, inPoolTime } from './format.js';
 import { session } from './session.js';
 
 /**
@@ -14,6 +14,20 @@ export function readDecimal(text, decimals, advice) {
   const [, whole, fraction = ''] = /^(-?\d+|-?\d{1,3}(?:,\d{2,3})*,\d{3})(\.\d+)?$/.exec(text) ?? [];
   if (!whole || !decimals.test(fraction)) throw new Error(advice);
   return whole.replaceAll(',', '') + fraction;
+}
+
+/** @param {string} text As common/typed.c reads it: 0.4 could be 40%, so it needs its sign. */
+export function readPercent(text) {
+  const bare = text.replace(/\s*%$/, '');
+  const value = Number(readDecimal(bare, /^/, 'Give a percent, such as 40 or 12.5%.'));
+  if (bare === text && value > 0 && value <= 1)
+    throw new Error(`That could be ${count(value * 100, 2)}% or ${text}%. Write it with its % sign.`);
+  return value;
+}
+
+/** @param {number} value */
+export function writePercent(value) {
+  return value > 0 && value <= 1 ? `${value}%` : String(value);
 }
 
 /** @type {[number, string[]][]} */

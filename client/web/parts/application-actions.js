@@ -113,7 +113,7 @@ function votes(application) {
         {
           name: 'subsidy_percent',
           label: 'Subsidy, in percent',
-          type: 'number',
+          type: 'percent',
           hint: `It asks for ${percent(subsidy_percent)}.`,
         },
       ],
@@ -133,7 +133,13 @@ function exception(application, ceiling) {
     label: 'Make an exception',
     explain: `This lifts the ceiling of ${percent(ceiling)} for this revision, and approves nothing. The percent and the reason enter the ledger for good.`,
     fields: [
-      { name: 'subsidy_percent', label: 'Subsidy, in percent', type: 'number', required: true, value: subsidy_percent },
+      {
+        name: 'subsidy_percent',
+        label: 'Subsidy, in percent',
+        type: 'percent',
+        required: true,
+        value: subsidy_percent,
+      },
       { name: 'reason', label: 'Reason', type: 'lines', required: true },
     ],
     run: deciding(application, 'exception', 'The exception is made.'),
@@ -157,7 +163,7 @@ function completion(application) {
       {
         name: 'subsidy_percent',
         label: 'A lower subsidy, in percent',
-        type: 'number',
+        type: 'percent',
         hint: `${percent(approved_subsidy_percent)} was approved.`,
       },
     ],

@@ -34,7 +34,7 @@ export function applicationFields(application) {
     {
       name: 'subsidy_percent',
       label: 'Subsidy, in percent',
-      type: 'number',
+      type: 'percent',
       clearable: true,
       hint: follows ? "By default, the quota's." : 'By default, none.',
     },

@@ -51,7 +51,7 @@ export function chargeList(query, { byKind } = {}) {
     path: '/v1/charges',
     query: { ...query, order: 'newest' },
     filters: byKind ? [{ name: 'kind', label: 'Kind', choices: kinds }] : [],
-    empty: 'There are no such charges.',
+    empty: 'Nothing has been charged.',
     columns: [
       {
         label: 'Charge',

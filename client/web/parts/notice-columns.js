@@ -5,7 +5,8 @@ import { path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { time } from '../lib/format.js';
 import { session } from '../lib/session.js';
-import { oversees, tenantColumn } from './links.js';
+import { oversees, tenantLink } from './links.js';
+import { providerLink } from './users.js';
 
 /** @type {Record<string, string | undefined>} By the first word of a notice's kind. */
 const PAGES = {
@@ -28,12 +29,17 @@ function subject({ kind, subject: id }) {
   return section && !isBarred ? link(path`/${section}/${id}`, id) : id;
 }
 
+/** @param {import('../lib/api.js').Json} notice */
+function addressee({ tenant, provider }) {
+  return tenantLink(tenant) ?? providerLink(provider) ?? 'Administrators';
+}
+
 /** @returns {import('../lib/table.js').Column[]} */
 export function noticeColumns() {
   return [
     { label: 'When', cell: (notice) => time(notice.at) },
     { label: 'Notice', cell: (notice) => h('p', {}, notice.text) },
-    ...(oversees() ? tenantColumn() : []),
+    ...(oversees() ? [{ label: 'To', cell: addressee }] : []),
     { label: 'About', cell: subject },
   ];
 }

@@ -44,7 +44,8 @@ async function termFields(quota) {
   };
   /** @type {Field} */
   const cap = { name: 'subsidy_cap', label: 'Subsidy cap', type: 'money', value: quota.subsidy_cap };
-  if (quota.parent) return [limit, cap];
+  const notMoved = `This changes the award in all. To move hours to or from ${quota.parent}, pass them down or take them back.`;
+  if (quota.parent) return [{ ...limit, hint: notMoved }, cap];
   /** @type {Field[]} */
   const fund = quota.fund
     ? []
@@ -62,7 +63,7 @@ async function termFields(quota) {
     {
       name: 'subsidy_percent',
       label: 'Subsidy, in percent',
-      type: 'number',
+      type: 'percent',
       value: quota.subsidy_percent,
       hint: 'Above 0 it needs a cap and a fund.',
     },

@@ -91,7 +91,8 @@ export function fieldOf({ name, label, help, value }) {
   if (typeof value === 'boolean') return { ...field, type: 'checkbox', required: false };
   if (typeof value !== 'number') return field;
   if (name.endsWith('_seconds')) return { ...field, type: 'duration' };
-  return { ...field, type: 'number', hint: name.endsWith('_percent') ? `${help} In percent.` : help };
+  if (name.endsWith('_percent')) return { ...field, type: 'percent', hint: `${help} In percent.` };
+  return { ...field, type: 'number' };
 }
 
 /**

@@ -33,7 +33,7 @@ const FIELDS = [
   {
     name: 'subsidy_percent',
     label: 'Subsidy, in percent',
-    type: 'number',
+    type: 'percent',
     hint: "By default your quota's, or else the policy's.",
   },
   { name: 'failure_factor', label: 'Allowance for failed runs', hint: '1.5 adds half as much again.' },

@@ -6,9 +6,13 @@ import { time, words } from '../lib/format.js';
 import { card, page } from '../lib/layout.js';
 import { list } from '../lib/table.js';
 
-const TYPES = `application award bids charge cluster dispute dispute_decided flag flag_accepted flag_dismissed fund job
-  job_ended key month_closed payment payment_reversed placement policy provider quota rate registration request
-  reservation restore tenant timer user vote`.split(/\s+/);
+const TYPES = `accelerator application application_state attempt_closed attempt_recalled attempt_started
+  attempt_stopping award bids charge clock cluster dispute dispute_decided exception flag flag_accepted
+  flag_dismissed fund idleness interest job job_confirmed job_ended job_extended job_released
+  job_reordered job_requeued key key_ended month_closed payment payment_reversed placement policy pool
+  preemption provider quota quota_ended quota_hours_lost quota_limits_changed rate rate_retired
+  registration request reservation reservation_released restore restore_ended step steps_dropped tenant
+  timer upgrade user vote`.split(/\s+/);
 
 /** @type {import('../routes.js').View} */
 export default async function ledger() {

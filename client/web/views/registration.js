@@ -1,13 +1,15 @@
 /** One registration: where it stands, its evidence, and what its manager or a reviewer can do about it.
  * It is also an applicant's start page. */
 
-import { linkButton, refresh } from '../lib/address.js';
+import { linkButton } from '../lib/address.js';
 import { get, getAll, path, post } from '../lib/api.js';
+import { h } from '../lib/dom.js';
 import { action } from '../lib/form.js';
 import { date, time, words } from '../lib/format.js';
 import { badge, card, facts, later, note, page } from '../lib/layout.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
+import { sendAsSeen } from '../lib/writes.js';
 import { evidenceOf } from '../parts/evidence.js';
 import { declareInterest } from '../parts/interest.js';
 import { noticeColumns } from '../parts/notice-columns.js';
@@ -36,20 +38,32 @@ function standing({ state, reason, eligible, eligible_until, expires_at }) {
       );
 }
 
+/** @param {Json} registration */
+function summary(registration) {
+  return facts([
+    ['Tenant', registration.tenant],
+    ['Category', words(registration.category)],
+    ['Qualifying by', words(registration.grounds)],
+    ['Submitted', time(registration.submitted_at)],
+    ['Decided by', registration.decided_by],
+  ]);
+}
+
 /**
- * Each names the evidence that was shown, so that it fails if other evidence has come since.
+ * Each is about the evidence that was shown. If other evidence has come, it shows that and asks.
  * @param {Json} registration
  */
-function decisions({ tenant, name, evidence }) {
-  /**
-   * @param {string} verb
-   * @param {Json} values
-   */
-  const decide = (verb, values) =>
-    post(path`/v1/registrations/${tenant}/${verb}`, { ...values, evidence }).catch((error) => {
-      if (error.code === 'evidence_changed') refresh();
-      throw error;
-    });
+function decisions(registration) {
+  const { name } = registration;
+  /** @type {import('../lib/writes.js').Sight} */
+  const sight = {
+    target: path`/v1/registrations/${registration.tenant}`,
+    record: registration,
+    shown: ['state', 'evidence'].map((member) => ({ name: member, label: words(member) })),
+    compare: (_, now) => [h('p', {}, 'It is now ', badge(now.state)), summary(now), later(() => evidenceOf(now))],
+  };
+  const decide = (/** @type {string} */ verb, /** @type {Json} */ values = {}) =>
+    sendAsSeen('POST', `${sight.target}/${verb}`, { ...values, evidence: sight.record.evidence }, { seen: [sight] });
   return [
     action({
       label: 'Verify',
@@ -57,7 +71,7 @@ function decisions({ tenant, name, evidence }) {
       kind: 'primary',
       explain:
         'The pool has checked only shapes and thresholds. Verify once you know that the facts are true. This cannot be undone.',
-      run: () => decide('verify', {}).then(() => `${name} is verified.`),
+      run: () => decide('verify').then(() => `${name} is verified.`),
     }),
     action({
       label: 'Refuse',
@@ -127,16 +141,7 @@ export default async function showRegistration({ params }) {
     },
     standing(registration),
     hasInterest && note('warn', 'You have declared an interest in this tenant, so others decide.'),
-    card(
-      '',
-      facts([
-        ['Tenant', tenant],
-        ['Category', words(registration.category)],
-        ['Qualifying by', words(registration.grounds)],
-        ['Submitted', time(registration.submitted_at)],
-        ['Decided by', registration.decided_by],
-      ]),
-    ),
+    card('', summary(registration)),
     card(
       { title: 'Evidence', actions: (isOwn || role === 'admin') && erasing(registration) },
       later(() => evidenceOf(registration)),

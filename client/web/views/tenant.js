@@ -56,7 +56,7 @@ export default async function tenantView({ params: { id } }) {
   ];
   const inviting = administers() && inviteButton({ roles: ['manager', 'member'], given: { tenant: id } });
   const records = ['jobs', 'charges', 'statements', 'disputes'].map((name) =>
-    linkButton(withQuery(`/${name}`, { tenant: id }), words(name)),
+    linkButton(withQuery(`/${name}`, name === 'charges' ? { organisation: id } : { tenant: id }), words(name)),
   );
   return page(
     tenant.name,

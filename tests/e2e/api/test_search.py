@@ -82,3 +82,12 @@ def test_a_model_and_a_name_are_found_wherever_a_list_shows_them(pool, admin, cl
     for noun, piece in (("awards", "a100"), ("statements", "speech"), ("statements", "monsoon"),
                         ("claims", "monsoon")):
         assert len(admin.list(f"/v1/{noun}", search=piece)) == 1, noun
+
+
+def test_a_category_and_a_month_are_found_as_they_are_shown(admin, cloud, member):
+    admin.patch("/v1/tenants/lab", category="early-startup")
+    cloud.run(member.submit(), 60)
+    for piece in "Early startup", "Early-startup":
+        assert admin.ids("/v1/tenants", search=piece) == ["lab"]
+    for piece, found in ("Mar 2026", 1), ("2026-03", 1), ("Apr 2026", 0):
+        assert len(admin.list("/v1/statements", search=piece)) == found, piece

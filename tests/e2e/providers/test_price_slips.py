@@ -162,3 +162,10 @@ def test_a_term_is_given_only_by_renewing(pool, admin, cloud, fields):
     assert "Renew it" in pool.cli("provider", "resume", "cloud", status=None).stderr
     assert pick(pool.cli_json("provider", "renew", "cloud", "--ends", "+1d"),
                 "state", "ends_at") == ("empanelled", stamp(pool.now + DAY))
+
+
+def test_a_new_type_that_undercuts_its_like_is_warned_of(pool, cloud):
+    assert "warnings" not in pool.add_rate("H100SXM.1x.large", "h100-sxm", 1, "160")
+    [warning] = pool.add_rate("H100SXM_1x", "h100-sxm", 1, "150")["warnings"]
+    assert f"undercuts {ONE}" in warning and "153.00" in warning
+    assert "warnings" not in pool.add_rate("H100SXM_1x", "h100-sxm", 1, "149")
