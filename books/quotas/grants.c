@@ -60,11 +60,6 @@ static void warn_of_slips(struct request *req, const struct quota *before, const
     if (!before->id && q->ends_at_s <= req->tx->now_s)
         request_warn(req, "`ends_at` is %s, so %s has already ended and can take no job.",
                      timestamp_text(q->ends_at_s).s, q->id);
-    /* "+6m" is six minutes. */
-    int64_t term_s = q->ends_at_s - max64(q->starts_at_s, req->tx->now_s);
-    if (q->ends_at_s != before->ends_at_s && term_s > 0 && term_s < HOUR_S)
-        request_warn(req, "`ends_at` is %s, which leaves %s less than an hour.",
-                     timestamp_text(q->ends_at_s).s, q->id);
     if (q->lapses_at_s != before->lapses_at_s && q->lapses_at_s >= q->ends_at_s)
         request_warn(req, "`lapses_at` is not before the end of %s, so it will never lapse.",
                      q->id);

@@ -109,11 +109,3 @@ def test_the_command_line_drops_no_term(pool, member, words):
     with pool.unchanged():
         assert words[0] in pool.cli("quota", "set", "lab-grant", "--gpu-hours", 9, *words,
                                     status=2).stderr
-
-
-def test_a_term_of_minutes_is_warned_of(pool, admin, member):
-    add = "quota add brief --tenant lab --gpu-hours 10 --ends +6m".split()
-    [warning] = pool.cli_json(*add)["warnings"]
-    assert "leaves brief less than an hour" in warning
-    assert "warnings" not in pool.cli_json("quota", "set", "brief", "--gpu-hours", "20")
-    assert "warnings" not in pool.cli_json("quota", "set", "brief", "--ends", "+180d")
