@@ -27,7 +27,7 @@ int job_end(struct tx *tx, const struct job *job, enum job_state end, int64_t ex
     if (notice == JOB_NOTICE_OWN)
         notice_post(tx, job->tenant, "job_ended", id.s,
                     "The job %s of %s has ended: %s. It used %s GPU-hours, and %s is payable.",
-                    id.s, job->user, state, notice_hours(tx, net.gpu_s).s,
-                    notice_money(tx, net.gross - net.subsidy).s);
+                    id.s, job->user, end == JOB_TIMED_OUT ? "timed out" : state,
+                    notice_hours(tx, net.gpu_s).s, notice_money(tx, net.gross - net.subsidy).s);
     return job_hold(tx, job, (struct hold){-left.gpu_s, -left.subsidy}, err);
 }

@@ -36,13 +36,14 @@ void builder_send(struct builder *b, const char *user, const char *method, const
         builder_commit(b);
 }
 
-/* Long writes are answered by later batches. */
+/* Runs batches until the pool is at rest: a long write takes several, as do many placements. */
 void builder_commit(struct builder *b)
 {
     struct error err;
+    struct batch batch;
 
     do {
-        struct batch batch = {.writes = b->waiting};
+        batch = (struct batch){.writes = b->waiting};
         for (int64_t i = 0; i < b->world->providers; i++)
             cluster_notes_add(&batch.heard, provider_id(i).s, CLUSTER);
         if (rig_run(&b->rig, &batch, &err) != BATCH_COMMITTED)
@@ -54,6 +55,6 @@ void builder_commit(struct builder *b)
             b->waiting_count--;
         }
         b->waiting = NULL;
-    } while (b->waiting_count > 0);
+    } while (b->waiting_count > 0 || batch.wake_s <= b->rig.real_s);
     arena_free(b->arena);
 }

@@ -6,7 +6,7 @@ static const struct column quota_columns[] = {
     {"Quota", "id"},
     {"Tenant", "tenant"},
     {"State", "state"},
-    {"Ended by", "end_reason", .detail = true},
+    {"Why it ended", "end_reason", .detail = true},
     {"Passed down from", "parent", .detail = true},
     {"Starts", "starts_at", CELL_TIME, .detail = true},
     {"Ends", "ends_at", CELL_TIME},

@@ -129,6 +129,7 @@ export function pagedTable(name, columns, rows) {
  * @property {{ name: string, label: string, choices: string[], initial?: string }[]} [filters]
  * @property {string} [prefix] For its part of the address, where a page has several lists.
  * @property {number} [rows] On a page.
+ * @property {(rows: Json[], isWhole: boolean) => Content} [below] Such as the sums of a page's rows.
  * @property {boolean} [isLive] Its rows change by themselves, so it is kept up to date.
  */
 
@@ -147,6 +148,7 @@ export function list({
   prefix = '',
   rows = PAGE_ROWS,
   isLive,
+  below,
 }) {
   const address = currentAddress().query;
   /** @type {Record<string, string | undefined>} */
@@ -186,6 +188,7 @@ export function list({
       page.items.length
         ? table(name, columns, page.items)
         : empty(page.next ? 'None here. Next looks further.' : isNarrowed ? `No ${name} match.` : nothing),
+      page.items.length > 0 && below?.(page.items, cursors.length === 1 && !page.next),
       pager,
     ];
   }

@@ -3,7 +3,7 @@
 import { link } from '../lib/address.js';
 import { path, withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { hours, money, month, time, words } from '../lib/format.js';
+import { hours, money, month, sumMoney, time, words } from '../lib/format.js';
 import { session } from '../lib/session.js';
 import { list } from '../lib/table.js';
 import { disputeChargeAction } from './dispute-actions.js';
@@ -41,6 +41,22 @@ function source({ job, job_name, reservation, provider, instance_type }) {
 }
 
 /**
+ * @param {Json[]} charges
+ * @param {boolean} isWhole
+ */
+function sums(charges, isWhole) {
+  const sum = (/** @type {string} */ name) => money(sumMoney(charges.map((charge) => charge[name])));
+  const gpuHours = hours(charges.reduce((total, charge) => total + charge.gpu_seconds, 0));
+  return h(
+    'p',
+    { class: 'numeric' },
+    isWhole ? 'In all ' : 'On this page ',
+    `${gpuHours} GPU-hours: ${sum('gross')}, less a subsidy of ${sum('subsidy')}, is `,
+    h('strong', {}, sum('payable')),
+  );
+}
+
+/**
  * @param {Query} query
  * @param {{ byKind?: boolean }} [options] The reader may choose a kind.
  */
@@ -52,6 +68,7 @@ export function chargeList(query, { byKind } = {}) {
     query: { ...query, order: 'newest' },
     filters: byKind ? [{ name: 'kind', label: 'Kind', choices: kinds }] : [],
     empty: 'Nothing has been charged.',
+    below: sums,
     columns: [
       {
         label: 'Charge',

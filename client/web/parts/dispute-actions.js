@@ -67,7 +67,7 @@ export function disputeChargeAction(charge) {
 /** @param {Json} refund */
 function refunded({ gpu_seconds, gross, subsidy, payable }) {
   if (!isCharged({ gpu_seconds, gross })) return 'Nothing more is refunded.';
-  const back = `${hours(gpu_seconds)} GPU-hour${gpu_seconds === 3600 ? '' : 's'} and ${money(subsidy)} of subsidy go back to the quota`;
+  const back = `${hours(gpu_seconds)} GPU-hour${gpu_seconds === 3600 ? '' : 's'} and ${money(subsidy)} of subsidy are taken off what the quota has used`;
   return payable === '0.00' ? `${back}. None of it was payable.` : `${back}, and ${money(payable)} to the tenant.`;
 }
 

@@ -2,6 +2,8 @@
 
 import signal
 
+from selenium.webdriver import ActionChains, Keys
+
 from support.times import DAY, HOUR, stamp
 
 DURATIONS = {"90m": 5400, "2 weeks": 14 * DAY, "1 day 12 hours": 36 * HOUR, "1.5H": 5400,
@@ -94,3 +96,41 @@ def test_a_refusal_is_in_the_forms_words_and_outlives_its_dialog(pool, member, b
     browser.inspect("refusal-kept")
     browser.click("Dismiss")
     assert "was not done" not in browser.text
+
+
+def test_a_form_and_its_question_are_worked_from_the_keyboard(pool, member, browser):
+    def press(*keys):
+        ActionChains(browser.driver).send_keys(*keys).perform()
+        browser.settle()
+
+    def tab_to(name):
+        for _ in range(12):
+            press(Keys.TAB)
+            if browser.driver.switch_to.active_element.accessible_name == name:
+                return
+        raise AssertionError(f"Tab does not reach {name}")
+
+    browser.sign_in(pool.admin)
+    browser.open("/quotas/lab-grant")
+    pool.admin.patch("/v1/quotas/lab-grant", gpu_hours=200)
+    tab_to("Change")
+    press(Keys.ENTER)
+    press(Keys.ESCAPE)
+    assert browser.driver.switch_to.active_element.accessible_name == "Change"
+    press(Keys.ENTER)
+    press(Keys.END, "0", Keys.ENTER)
+    browser.see("This has changed since you looked")
+    press(Keys.ENTER)
+    assert pool.quota()["limit_gpu_seconds"] == 200 * HOUR
+    tab_to("Go ahead")
+    press(Keys.SPACE)
+    assert pool.quota()["limit_gpu_seconds"] == 1000 * HOUR
+
+
+def test_a_list_of_charges_is_added_up(pool, cloud, member, browser):
+    for seconds in 3600, 1800:
+        cloud.run(member.submit(), seconds)
+    browser.sign_in(member)
+    browser.open("/charges")
+    browser.see("In all 1.5 GPU-hours: ₹229.50, less a subsidy of ₹91.80, is ₹137.70")
+    browser.inspect("charges-sum")

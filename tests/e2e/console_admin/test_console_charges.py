@@ -66,7 +66,8 @@ def test_flags_refunds_and_payments_say_what_happened(pool, admin, cloud, member
     browser.see("Partly accepted", "10 min accepted", "20 min dismissed")
     browser.click(free["id"])
     confirm(browser, "Refund", {"GPU time to refund": "1h", "Reason": "It hung."})
-    browser.see("₹153.00 of subsidy go back to the quota. None of it was payable.")
+    browser.see("₹153.00 of subsidy are taken off what the quota has used.",
+                " None of it was payable.")
 
     browser.open("/funds/mission")
     browser.click("−₹800.00")

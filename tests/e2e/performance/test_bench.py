@@ -35,6 +35,12 @@ def test_every_figure_is_measured_on_a_pool_that_verifies(tmp_path, monkeypatch)
     assert "| jobs finished | 100 |" in table.report(figures)
 
 
+def test_a_pool_is_built_with_more_placements_than_one_batch_makes(tmp_path):
+    size = pools.Size(providers=1, nodes=200, tenants=100, queued=1, finished=300)
+    jobs = pools.Pool(BIN, tmp_path / "pool", size).build()
+    assert jobs["finished"] == 300 and jobs["running"] > 250
+
+
 def test_every_heavy_case_is_measured_at_two_sizes(tmp_path):
     rows = table.stalls(stalls.measure(BIN, tmp_path, scale=0.002))
     assert [row[0] for row in rows] == list(stalls.CASES)
