@@ -19,6 +19,7 @@ void import_release(struct import *import)
 {
     json_decref(import->indexes);
     json_decref(import->noted);
+    json_decref(import->weights);
     json_decref(import->results);
 }
 

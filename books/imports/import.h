@@ -50,6 +50,7 @@ struct import {
     json_t *indexes;       /* of the rows, by their keys */
     json_t *noted;         /* by `store`, for `finish` */
     json_t *results;       /* for each row */
+    json_t *weights;       /* for `weigh` to keep; at first NULL */
     bool is_long, is_part; /* see parts.h */
 };
 

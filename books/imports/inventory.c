@@ -6,6 +6,8 @@
 #include "books/imports/lookalikes.h"
 #include "books/imports/parts.h"
 
+#define SMALL_CLUSTER_NODES 50
+
 static const struct import_column columns[] = {
     {"provider", COLUMN_KEY},
     {"cluster", COLUMN_KEY},
@@ -25,11 +27,15 @@ static const struct view node_view = {
             " JOIN nodes n ON n.provider = c.provider AND n.cluster = c.id",
 };
 
-static const char *cluster_path(struct tx *tx, const json_t *row)
+static const char *cluster_key(struct tx *tx, const char *provider, const char *cluster)
 {
-    return arena_printf(tx->arena, "/v1/providers/%s/clusters/%s",
-                        json_get_text_or(row, "provider", ""),
-                        json_get_text_or(row, "cluster", ""));
+    return arena_printf(tx->arena, "%s\n%s", provider, cluster);
+}
+
+static const char *cluster_of(struct tx *tx, const json_t *row)
+{
+    return cluster_key(tx, json_get_text_or(row, "provider", ""),
+                       json_get_text_or(row, "cluster", ""));
 }
 
 /* Even "unchanged" would tell one provider of another's nodes. */
@@ -46,10 +52,10 @@ static int check_cluster(struct request *req, const json_t *row)
 /* `regions` has, for each cluster, the first row that gave it one. */
 static int check_region(struct import *import, json_t *regions, json_t *row)
 {
-    const char *path = cluster_path(import->req->tx, row);
-    const json_t *region = json_object_get(row, "region"), *first = json_object_get(regions, path);
+    const char *key = cluster_of(import->req->tx, row);
+    const json_t *region = json_object_get(row, "region"), *first = json_object_get(regions, key);
     if (region && !first)
-        json_object_set(regions, path, row);
+        json_object_set(regions, key, row);
     else if (region && !json_equal(region, json_object_get(first, "region")))
         return fail_field(&import->req->err, "region",
                           "A cluster has one `region`, and rows[%" PRId64 "] gives it another.",
@@ -107,15 +113,15 @@ static int check_new_node(struct import *import, json_t *row)
 /* Only notes the row under its cluster, with its blanks filled. publish does the rest. */
 static int store_node(struct import *import, json_t *row, json_t *before, json_t *changes)
 {
-    const char *path = cluster_path(import->req->tx, row);
+    const char *key = cluster_of(import->req->tx, row);
     (void)changes;
     if (!before && !import->is_part && check_new_node(import, row) < 0)
         return -1;
-    if (!json_object_get(import->noted, path))
-        json_object_set_new(import->noted, path, json_array());
+    if (!json_object_get(import->noted, key))
+        json_object_set_new(import->noted, key, json_array());
     json_object_del(before, "region");
     json_object_update_missing(row, before);
-    return json_array_append(json_object_get(import->noted, path), row);
+    return json_array_append(json_object_get(import->noted, key), row);
 }
 
 /* A fault of the cluster as a whole is laid at its first row. */
@@ -145,9 +151,9 @@ static int publish_cluster(struct import *import, const json_t *rows)
 /* jansson keeps an object's members in the order of their adding, so a replay agrees. */
 static int publish(struct import *import)
 {
-    const char *path;
+    const char *key;
     json_t *rows;
-    json_object_foreach (import->noted, path, rows)
+    json_object_foreach (import->noted, key, rows)
         if (publish_cluster(import, rows) < 0)
             return -1;
     return 0;
@@ -169,37 +175,46 @@ static int check_rows(struct import *import)
 static int order_by_cluster(struct import *import)
 {
     json_auto_t *clusters = json_object();
-    const char *path;
+    const char *key;
     json_t *row, *both, *some, *index;
     size_t i, j, *next = import->order;
     if (!import->is_long)
         return 0;
     json_array_foreach (import->rows, i, row) {
-        path = cluster_path(import->req->tx, row);
-        if (!json_object_get(clusters, path))
-            json_object_set_new(clusters, path, json_pack("[[][]]"));
+        key = cluster_of(import->req->tx, row);
+        if (!json_object_get(clusters, key))
+            json_object_set_new(clusters, key, json_pack("[[][]]"));
         json_array_append_new(
-            json_array_get(json_object_get(clusters, path), json_get_text(row, "region") ? 0 : 1),
+            json_array_get(json_object_get(clusters, key), json_get_text(row, "region") ? 0 : 1),
             json_integer((json_int_t)i));
     }
-    json_object_foreach (clusters, path, both)
+    json_object_foreach (clusters, key, both)
         json_array_foreach (both, i, some)
             json_array_foreach (some, j, index)
                 *next++ = (size_t)json_integer_value(index);
     return 0;
 }
 
-/* Amending a cluster reads all its nodes. */
+/* Amending a cluster reads all its nodes. Small ones cannot add up to much in a part. */
 static int64_t weigh(struct import *import, const json_t *row)
 {
-    const char *path = cluster_path(import->req->tx, row);
-    int64_t nodes = 0;
-    if (!json_object_get(import->noted, path))
-        DB_GET(import->req->tx, "SELECT node_count FROM clusters WHERE provider = ?1 AND id = ?2",
-               db_text(json_get_text(row, "provider")), db_text(json_get_text(row, "cluster")),
-               into_int(&nodes));
-    json_object_set_new(import->noted, path, json_true());
-    return nodes;
+    struct tx *tx = import->req->tx;
+    if (!import->weights) {
+        db_rows_auto rows =
+            DB_QUERY(tx, "SELECT provider, id, node_count FROM clusters WHERE node_count > ?1",
+                     db_int(SMALL_CLUSTER_NODES));
+        const char *provider, *cluster;
+        import->weights = json_object();
+        for (int64_t nodes;
+             DB_NEXT(&rows, into_text(&provider), into_text(&cluster), into_int(&nodes));)
+            json_object_set_new(import->weights, cluster_key(tx, provider, cluster),
+                                json_integer(nodes));
+    }
+    const char *key = json_object_size(import->weights) > 0 ? cluster_of(tx, row) : NULL;
+    if (!json_object_get(import->weights, key) || json_object_get(import->noted, key))
+        return 0;
+    json_object_set_new(import->noted, key, json_true());
+    return json_get_integer(import->weights, key);
 }
 
 static const struct import_kind kind;

@@ -13,7 +13,7 @@
 #include "policy/outcome.h"
 
 #define REPORTS_MAX_BYTES 1048576
-#define STEP_REPORTS 200
+#define STEP_REPORTS 250
 
 struct usage {
     const char *attempt, *seal, *outcome;
@@ -156,6 +156,7 @@ static int usage_apply(struct request *req, const struct usage *usage, struct re
     return reading.is_news ? record_reading(tx, &attempt, usage, &reading, &req->err) : 0;
 }
 
+/* Leaves null in place of each, so that less is kept for the next step. */
 static int apply_some(struct request *req, json_t *reports, json_t *results)
 {
     size_t first = json_array_size(results);
@@ -167,6 +168,7 @@ static int apply_some(struct request *req, json_t *reports, json_t *results)
             return fail_in_item(&req->err, "reports", i);
         json_array_append_new(results,
                               json_pack("{ss ss*}", "status", result.status, "code", result.code));
+        json_array_set_new(reports, i, json_null());
     }
     return 0;
 }

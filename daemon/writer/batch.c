@@ -113,15 +113,24 @@ static int place(struct batcher *batcher, struct error *err)
     return fire_due_timers(batcher, err);
 }
 
-/* Work that began in this batch has had its step. Takes a fresh tx, and leaves one. */
+static bool has_time_for_step(struct tx *tx, struct batch *batch)
+{
+    return batch->has_time && steps_are_left(tx, 0, tx->size) &&
+           waiting_are_all(tx, batch->writes) && batch->has_time(batch);
+}
+
+/* Older work gets a step in each batch, and any work gets more while nobody waits for the commit.
+ * Takes a fresh tx, and leaves one. */
 static int step_and_place(struct batcher *batcher, struct batch *batch, int64_t first_entry,
                           struct error *err)
 {
     struct tx *tx = &batcher->tx;
-    if (steps_are_left(tx, 0, first_entry - 1) &&
-        (waiting_take_step(tx, batcher->waiting, batch->writes, err) < 0 ||
-         scheduling_follow(batcher->scheduling, tx, err) < 0 || fire_due_timers(batcher, err) < 0))
-        return -1;
+    for (bool is_owed = steps_are_left(tx, 0, first_entry - 1);
+         is_owed || has_time_for_step(tx, batch); is_owed = false)
+        if (waiting_take_step(tx, batcher->waiting, batch->writes, err) < 0 ||
+            scheduling_follow(batcher->scheduling, tx, err) < 0 ||
+            fire_due_timers(batcher, err) < 0)
+            return -1;
     return waiting_puts_off_placing(tx, &batcher->put_off_s) ? 0 : place(batcher, err);
 }
 

@@ -61,6 +61,8 @@ struct batch {
     struct cluster_note *heard; /* clusters that their providers have read about */
     /* May be NULL. Called when the last write has run, and may append another. */
     void (*top_up)(struct batch *batch);
+    /* May be NULL. Whether to take another step of long work before committing. */
+    bool (*has_time)(struct batch *batch);
 
     struct cluster_note *changed; /* clusters whose agents have something new to do */
     int64_t wake_s;               /* when to run a batch even without writes, or NEVER */

@@ -67,6 +67,13 @@ static bool must_wait(struct tx *tx, const struct write *write)
            (steps_are_left(tx, write->entry, write->last_entry) || db_failure_code(tx->db));
 }
 
+bool waiting_are_all(struct tx *tx, const struct write *writes)
+{
+    while (writes && must_wait(tx, writes))
+        writes = writes->next;
+    return !writes;
+}
+
 void waiting_exchange(struct tx *tx, struct write **waiting, struct write **answered)
 {
     struct write *write, *next;

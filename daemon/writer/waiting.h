@@ -12,6 +12,9 @@ int waiting_take_step(struct tx *tx, struct write *waiting, struct write *fresh,
  */
 bool waiting_puts_off_placing(struct tx *tx, int64_t *since_s);
 
+/* Whether none of them could be answered yet. */
+bool waiting_are_all(struct tx *tx, const struct write *writes);
+
 /* After a commit or a rollback: moves each write to the list that it now belongs in. */
 void waiting_exchange(struct tx *tx, struct write **waiting, struct write **answered);
 

@@ -13,6 +13,7 @@
 
 #define BATCH_WRITES_MAX 256
 #define BATCH_OPEN_NS 50000000 /* after which it takes no more writes */
+#define STEPS_OPEN_NS 30000000 /* or further steps */
 
 struct writer {
     struct batcher *batcher;
@@ -95,13 +96,30 @@ static void top_up(struct batch *batch)
     pthread_mutex_unlock(&open->writer->mutex);
 }
 
+/* Fewer commits make long work quicker, but nobody should wait for that. */
+static bool has_time(struct batch *batch)
+{
+    const struct open_batch *open = (struct open_batch *)batch;
+    struct writer *writer = open->writer;
+    if (uv_hrtime() - open->began_ns > STEPS_OPEN_NS)
+        return false;
+    pthread_mutex_lock(&writer->mutex);
+    bool is_awaited =
+        fair_queue_waiting(writer->writes) > 0 || fair_queue_waiting(writer->reads) > 0;
+    pthread_mutex_unlock(&writer->mutex);
+    return !is_awaited;
+}
+
 /* False when it is time to stop. */
 static bool open_next(struct writer *writer, struct open_batch *open, struct write **read)
 {
     pthread_mutex_lock(&writer->mutex);
     wait_for_work(writer, open->batch.wake_s);
     *open = (struct open_batch){
-        .batch = {.clock = clock_read(), .heard = writer->heard, .top_up = top_up},
+        .batch = {.clock = clock_read(),
+                  .heard = writer->heard,
+                  .top_up = top_up,
+                  .has_time = has_time},
         .writer = writer,
         .began_ns = uv_hrtime(),
         .write_count_max = min64(fair_queue_waiting(writer->writes), BATCH_WRITES_MAX),

@@ -206,6 +206,6 @@ def test_a_long_batch_of_reports_is_taken_whole_or_refused_whole(pool):
         cloud.send_reports(*reports, {**reports[0], "through": "soon"})
     results = cloud.send_reports(*reports, reports[0])
     assert [result["status"] for result in results] == ["accepted"] * 450 + ["duplicate"]
-    assert pool.quota()["used_gpu_seconds"] == 450 * 16 and len(pool.entries("step")) == 2
+    assert pool.quota()["used_gpu_seconds"] == 450 * 16 and len(pool.entries("step")) == 1
     [cause] = {charge["cause"] for charge in pool.entries("charge")}
     assert "/v1/usage" in pool.entries()[cause]["base"]
