@@ -43,8 +43,7 @@ struct text local_time_text(int64_t time_s, int64_t offset_s)
 struct text duration_text(int64_t duration_s)
 {
     const int64_t parts[] = {duration_s / DAY_S, duration_s % DAY_S / HOUR_S,
-                             duration_s % HOUR_S / MINUTE_S,
-                             duration_s < DAY_S ? duration_s % MINUTE_S : 0};
+                             duration_s % HOUR_S / MINUTE_S, duration_s % MINUTE_S};
     struct text text = {"0s"};
     size_t length = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -52,6 +51,11 @@ struct text duration_text(int64_t duration_s)
             length += (size_t)snprintf(text.s + length, sizeof text.s - length, "%s%" PRId64 "%c",
                                        length ? " " : "", parts[i], "dhms"[i]);
     return text;
+}
+
+struct text duration_rough_text(int64_t duration_s)
+{
+    return duration_text(duration_s < DAY_S ? duration_s : duration_s - duration_s % MINUTE_S);
 }
 
 bool offset_parse(const char *text, int64_t *offset_s)

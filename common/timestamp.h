@@ -15,8 +15,10 @@ bool timestamp_parse(const char *text, int64_t *time_s);
 struct text timestamp_text(int64_t time_s);
 /* "2026-03-31 23:00", for people */
 struct text local_time_text(int64_t time_s, int64_t offset_s);
-/* "1h 59m 40s", "0s". From a day on, it leaves out the seconds: "10d 1h 7m". */
+/* "1h 59m 40s", "0s" */
 struct text duration_text(int64_t duration_s);
+/* The same, but from a day on without the seconds: "10d 1h 7m". */
+struct text duration_rough_text(int64_t duration_s);
 
 /* Reads and writes "+05:30". */
 bool offset_parse(const char *text, int64_t *offset_s);

@@ -8,7 +8,7 @@
 bool job_load(struct tx *tx, int64_t id, struct job *j)
 {
     const char *state;
-    j->id = id;
+    *j = (struct job){.id = id};
     bool found = DB_GET(
         tx,
         "SELECT tenant, user, quota, job_group, state, cancel_requested, preemptible,"

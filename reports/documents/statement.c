@@ -18,7 +18,7 @@ const struct view statement_view = {
     .table = "statements s",
     .searched = {"s.tenant", "(SELECT name FROM tenants WHERE id = s.tenant)", "s.provider",
                  "(SELECT name FROM providers WHERE id = s.provider)", "period(s.period)",
-                 MONTH_IN_WORDS},
+                 (MONTH_IN_WORDS)},
     .row = "json_object('period', period(s.period), 'tenant', s.tenant, 'provider', s.provider,"
            " 'closed', json(boolean(EXISTS (SELECT 1 FROM months WHERE period >= s.period))),"
            " 'payable', money((SELECT sum(gross - subsidy) FROM statement_lines WHERE provider ="

@@ -157,7 +157,7 @@ void show_cell(struct buf *out, const struct notation *notation, enum cell_type 
     else if (type == CELL_GPU_HOURS)
         buf_puts(out, show_gpu_hours(notation, number).s);
     else if (type == CELL_DURATION)
-        buf_puts(out, duration_text(number).s);
+        buf_puts(out, duration_rough_text(number).s);
     else
         buf_puts(out, show_count(notation, number).s);
 }

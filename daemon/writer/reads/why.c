@@ -122,13 +122,13 @@ static json_t *why_placed(struct tx *tx, const struct job *job)
             arena_printf(tx->arena,
                          "It has its GPUs on %s, and waits for the provider to start it. "
                          "If that takes %s more, it is queued again.",
-                         cluster, duration_text(max64(0, due_at_s - tx->now_s)).s));
+                         cluster, duration_rough_text(max64(0, due_at_s - tx->now_s)).s));
     return not_waiting_to_json(
         "running", arena_printf(tx->arena,
                                 "It started on %s %s ago. By the provider's last report "
                                 "it had %s of its time limit left.",
-                                cluster, duration_text(max64(0, tx->now_s - started_at_s)).s,
-                                duration_text(job_time_left_s(job)).s));
+                                cluster, duration_rough_text(max64(0, tx->now_s - started_at_s)).s,
+                                duration_rough_text(job_time_left_s(job)).s));
 }
 
 static json_t *why_ended(struct tx *tx, const struct job *job)

@@ -82,7 +82,7 @@ static const char *start_in_words(const struct explanation *why, int64_t now_s,
     if (why->reason == WAIT_NOTHING)
         return "It can start now.";
 
-    struct text wait = duration_text(max64(0, why->start_s - now_s));
+    struct text wait = duration_rough_text(max64(0, why->start_s - now_s));
     const char *warning =
         why->start_s < expires_at_s
             ? ""
@@ -118,7 +118,7 @@ static json_t *remedy_in_words(const struct remedy *remedy)
     switch (remedy->kind) {
     case REMEDY_SHORTER_TIME:
         return json_sprintf("With a time limit of %s or less, it would fit in now.",
-                            duration_text(remedy->amount).s);
+                            duration_rough_text(remedy->amount).s);
     case REMEDY_FEWER_GPUS:
         return json_sprintf("There is room now for %" PRId64 " × %s.", remedy->amount, name);
     case REMEDY_OTHER_MODEL:
