@@ -114,7 +114,7 @@ static int revoke_key(struct cli *cli, json_t **result, struct error *err)
             return -1;
         json_t *enrolled = json_object_get(trial, "enrolled");
         if (!show_is_blank(enrolled)) {
-            show_table(&cli->notation, enrolled_columns, enrolled);
+            show_table_on(stderr, &cli->notation, enrolled_columns, enrolled);
             if (ask_to_go_ahead("Revoke these too?", err) < 0)
                 return -1;
         }

@@ -103,7 +103,7 @@ static bool changes_anything(const json_t *result)
 
 void sheet_show(const struct cli *cli, const json_t *result)
 {
-    imported_rows_show(cli, json_object_get(result, "rows"));
+    imported_rows_show(stdout, cli, json_object_get(result, "rows"));
     show_sentence(&cli->notation, NULL, "{added} added, {changed} changed, {unchanged} unchanged.",
                   result);
     sheet_note_dry_run(cli);
@@ -159,7 +159,7 @@ static int consult(struct cli *cli, const json_t *preview, const json_t *seen, s
         !(seen || is_warned))
         return 0;
     if (!seen)
-        imported_rows_show(cli, json_object_get(preview, "rows"));
+        imported_rows_show(stderr, cli, json_object_get(preview, "rows"));
     return ask_to_go_ahead("Go ahead?", err);
 }
 

@@ -44,7 +44,7 @@ static json_t *changes_in_words(const struct cli *cli, const json_t *row)
     return words.length ? json_string(words.data) : json_null();
 }
 
-void imported_rows_show(const struct cli *cli, const json_t *imported)
+void imported_rows_show(FILE *stream, const struct cli *cli, const json_t *imported)
 {
     json_auto_t *rows = json_deep_copy(imported);
     size_t i;
@@ -59,7 +59,7 @@ void imported_rows_show(const struct cli *cli, const json_t *imported)
     const struct column *dated =
         COLUMNS({"Line", "line", CELL_COUNT}, {"Id", "id"}, {"Result", "status"},
                 {"From", "effective_from", CELL_TIME}, {"Values", "changes"});
-    show_table(&cli->notation, cli->command->sheet == rate_sheet ? dated : plain, rows);
+    show_table_on(stream, &cli->notation, cli->command->sheet == rate_sheet ? dated : plain, rows);
 }
 
 void imported_rows_show_differences(const struct cli *cli, const json_t *seen, const json_t *now)
@@ -74,8 +74,8 @@ void imported_rows_show_differences(const struct cli *cli, const json_t *seen, c
             json_array_append(after, fresh);
         }
     }
-    show_line(stdout, "The pool has changed meanwhile, so nothing was done. These rows were:");
-    imported_rows_show(cli, before);
-    show_line(stdout, "They are now:");
-    imported_rows_show(cli, after);
+    show_line(stderr, "The pool has changed meanwhile, so nothing was done. These rows were:");
+    imported_rows_show(stderr, cli, before);
+    show_line(stderr, "They are now:");
+    imported_rows_show(stderr, cli, after);
 }

@@ -3,6 +3,6 @@
 
 #include "client/cli/command.h"
 
-void imported_rows_show(const struct cli *cli, const json_t *imported);
+void imported_rows_show(FILE *stream, const struct cli *cli, const json_t *imported);
 /* The rows in which two dry runs of one file differ. */
 void imported_rows_show_differences(const struct cli *cli, const json_t *seen, const json_t *now);

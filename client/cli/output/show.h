@@ -38,6 +38,9 @@ void show_record(const struct notation *notation, const struct column *columns,
                  const json_t *record);
 void show_sentence(const struct notation *notation, const struct column *columns,
                    const char *sentence, const json_t *record);
+/* What a question is about goes where the question does, to standard error. */
+void show_table_on(FILE *stream, const struct notation *notation, const struct column *columns,
+                   const json_t *rows);
 void show_sentence_on(FILE *stream, const struct notation *notation, const struct column *columns,
                       const char *sentence, const json_t *record);
 
@@ -47,6 +50,7 @@ struct table_layout {
     const struct column *columns[TABLE_COLUMNS_MAX];
     size_t widths[TABLE_COLUMNS_MAX];
     size_t count;
+    FILE *stream; /* NULL for standard output */
 };
 
 void show_table_part(struct table_layout *table, const struct notation *notation,

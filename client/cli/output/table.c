@@ -72,15 +72,16 @@ static void widen_for(struct table_layout *table, const struct notation *notatio
 static void print_row(const struct notation *notation, const struct table_layout *table,
                       const json_t *row)
 {
+    FILE *stream = table->stream ? table->stream : stdout;
     buf_auto cell = {0};
     size_t owed = 0; /* spaces wait for the next cell, so that no line ends with any */
     for (size_t i = 0; i < table->count; i++) {
         size_t slack = table->widths[i] - render(&cell, notation, table->columns[i], row, NONE);
         bool right = is_numeric(table->columns[i]);
-        printf("%*s%s", (int)(owed + (right ? slack : 0)), "", buf_text(&cell));
+        fprintf(stream, "%*s%s", (int)(owed + (right ? slack : 0)), "", buf_text(&cell));
         owed = GAP + (right ? 0 : slack);
     }
-    putchar('\n');
+    fputc('\n', stream);
 }
 
 /* Later parts may widen a column, but never repeat the heading, which scripts skip as one line. */
@@ -101,7 +102,13 @@ void show_table_part(struct table_layout *table, const struct notation *notation
 
 void show_table(const struct notation *notation, const struct column *columns, const json_t *rows)
 {
-    show_table_part(&(struct table_layout){0}, notation, columns, rows, true);
+    show_table_on(stdout, notation, columns, rows);
+}
+
+void show_table_on(FILE *stream, const struct notation *notation, const struct column *columns,
+                   const json_t *rows)
+{
+    show_table_part(&(struct table_layout){.stream = stream}, notation, columns, rows, true);
 }
 
 void show_record(const struct notation *notation, const struct column *columns,

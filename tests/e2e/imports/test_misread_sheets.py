@@ -145,8 +145,7 @@ def test_a_terminal_is_asked_about_a_warning_and_again_after_a_change(pool, admi
         assert "Warning: lab: No cluster" in importer.question()
         admin.patch("/v1/tenants/lab", shares=60)
         importer.answer("y")
-        importer.question()
+        assert re.search("50 → 5.*They are now.*60 → 5", importer.question(), re.S)
         importer.answer(answer)
         importer.finish(answer == "n")
-    assert re.search("50 → 5.*They are now.*60 → 5", importer.output, re.S)
     assert admin.get("/v1/tenants/lab")["shares"] == shares
