@@ -118,6 +118,8 @@ int cli_make_client(struct cli *cli, const char *url, struct error *err);
 json_t *cli_body(const struct cli *cli);
 /* The row's request, with `body`. It lasts as long as `cli`. */
 struct call cli_request(struct cli *cli, const json_t *body);
+/* The same write, to be tried and not done. */
+struct call cli_dry_run(struct cli *cli, struct call call);
 /* Sends the row's request with the row's body. A list is printed at once, and has no result. */
 int cli_send(struct cli *cli, json_t **result, struct error *err);
 /* The same, with a body that the command has added to. */

@@ -108,8 +108,7 @@ static int revoke_key(struct cli *cli, json_t **result, struct error *err)
 {
     json_auto_t *body = cli_body(cli), *trial = NULL;
     if (cli_flag(cli, "--with-enrolled") && ask_is_possible(cli)) {
-        struct call call = cli_request(cli, body);
-        call.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call.target);
+        struct call call = cli_dry_run(cli, cli_request(cli, body));
         if (client_call(cli->client, &call, &trial, err) < 0)
             return -1;
         json_t *enrolled = json_object_get(trial, "enrolled");

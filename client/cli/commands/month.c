@@ -15,7 +15,7 @@ static int close_month(struct cli *cli, json_t **result, struct error *err)
 {
     struct call call = cli_request(cli, NULL);
     if (cli_flag(cli, "--dry-run"))
-        call.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call.target);
+        call = cli_dry_run(cli, call);
     return client_call(cli->client, &call, result, err);
 }
 

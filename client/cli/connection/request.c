@@ -1,6 +1,7 @@
 /* Makes a command's request from its row: each option goes to the path, the query or the body. */
 #include <float.h>
 
+#include "api/json/fields.h"
 #include "client/cli/command_line/arguments.h"
 #include "client/cli/input/ask.h"
 #include "client/cli/output/list.h"
@@ -96,6 +97,12 @@ struct call cli_request(struct cli *cli, const json_t *body)
         .body = is_read(command) || json_object_size(body) == 0 ? NULL : body,
         .key = cli->key,
     };
+}
+
+struct call cli_dry_run(struct cli *cli, struct call call)
+{
+    call.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call.target);
+    return call;
 }
 
 int cli_send(struct cli *cli, json_t **result, struct error *err)

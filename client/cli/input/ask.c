@@ -3,7 +3,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "api/json/fields.h"
 #include "api/json/get.h"
 #include "client/cli/output/failure.h"
 #include "client/cli/output/show.h"
@@ -72,8 +71,7 @@ int ask_and_send(struct cli *cli, const struct call *call, json_t **result, stru
     json_auto_t *trial = NULL, *foreseen = NULL;
     if (option_named(cli->command->options, "--yes") && ask_is_possible(cli) &&
         !strchr(call->target, '?')) {
-        struct call dry_run = *call;
-        dry_run.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call->target);
+        struct call dry_run = cli_dry_run(cli, *call);
         if (client_call(cli->client, &dry_run, &trial, err) < 0)
             return -1;
         foreseen = warnings_of(trial);

@@ -71,7 +71,7 @@ static int sheet_call(struct cli *cli, const struct sheet *sheet, bool dry_run, 
 {
     struct call call = cli_request(cli, sheet->body);
     if (dry_run)
-        call.target = arena_printf(&cli->arena, "%s?" DRY_RUN_QUERY, call.target);
+        call = cli_dry_run(cli, call);
     return client_call(cli->client, &call, result, err) < 0 ? fail_in_file(cli, sheet, err) : 0;
 }
 

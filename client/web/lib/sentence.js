@@ -60,10 +60,7 @@ export function sentence(said, fields = []) {
     return ['Something went wrong in this page. Reload it, and tell the operator if it happens again.'];
   }
   const faulty = said instanceof Problem ? said.field : '';
-  // A form for one row of a list shows no others to tell it from.
-  const isOneRow = fields.some(({ name }) => faulty.endsWith(`].${name}`));
   return (said instanceof Error ? said.message : String(said))
-    .replace(/^In \w+\[\d+\]: /, (place) => (isOneRow ? '' : place))
     .split('`')
     .map((piece, index) => (index % 2 ? marked(piece, fields, faulty) : plain(piece, fieldMeant(faulty, fields))));
 }

@@ -3,7 +3,7 @@
 
 import { Problem, send } from '../lib/api.js';
 import { count, money, words } from '../lib/format.js';
-import { toBase64 } from '../lib/keys.js';
+import { toBase64Url } from '../lib/keys.js';
 import { draftHere } from '../lib/draft.js';
 import { branchingForm } from './branching-form.js';
 
@@ -93,8 +93,7 @@ function shortfall(problems, grounds) {
  */
 async function sendEvidence(values, grounds, signer) {
   const { category } = values;
-  const random = toBase64(crypto.getRandomValues(new Uint8Array(SALT_BYTES)));
-  const salt = random.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  const salt = toBase64Url(crypto.getRandomValues(new Uint8Array(SALT_BYTES)));
   const facts = Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) =>
       name.startsWith(FACT) ? [[name.slice(FACT.length), value]] : [],
